@@ -1,0 +1,1 @@
+"""Ecore metamodels of the parts of UML, MARTE and DICE that dicebridge reads."""

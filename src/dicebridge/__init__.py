@@ -1,0 +1,1 @@
+"""Predict how long a Spark or Tez job takes, and on how many cores."""

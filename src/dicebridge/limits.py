@@ -1,0 +1,9 @@
+"""The largest inputs that dicebridge accepts. docs/limits.md lists them for users."""
+
+FILE_BYTES = 256 * 2**20
+XML_DEPTH = 256
+EXPRESSION_DEPTH = 50
+TASKS_PER_STEP = 100_000_000
+POOL_SIZE = 1_000_000_000
+NET_NODES = 1_000_000
+SWEEP_CONFIGURATIONS = 1_000_000

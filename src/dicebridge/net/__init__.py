@@ -1,0 +1,38 @@
+"""Stochastic Petri nets, and the quantities that can be asked of them. Nothing here knows of UML."""
+
+from dicebridge.net.distributions import (
+    Deterministic,
+    Distribution,
+    Empirical,
+    Erlang,
+    Exponential,
+    Gamma,
+    Replay,
+    Uniform,
+    fit_moments,
+)
+from dicebridge.net.measures import TIME, Ratio, Reward, firings, token_time
+from dicebridge.net.structure import Immediate, Net, Node, Place, Timed, Transition
+
+__all__ = [
+    "TIME",
+    "Deterministic",
+    "Distribution",
+    "Empirical",
+    "Erlang",
+    "Exponential",
+    "Gamma",
+    "Immediate",
+    "Net",
+    "Node",
+    "Place",
+    "Ratio",
+    "Replay",
+    "Reward",
+    "Timed",
+    "Transition",
+    "Uniform",
+    "firings",
+    "fit_moments",
+    "token_time",
+]

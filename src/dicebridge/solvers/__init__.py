@@ -1,0 +1,1 @@
+"""Solvers: they see a net and a query, and nothing of UML."""

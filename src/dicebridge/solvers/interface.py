@@ -1,0 +1,84 @@
+"""What every solver is asked, and what it answers."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from dicebridge.errors import Problem, SolverError, bad_input
+from dicebridge.net import Node, Ratio, Transition
+
+
+class SolverName(StrEnum):
+    AUTO = "auto"
+    EXACT = "exact"
+    SIMULATE = "simulate"
+    GREATSPN = "greatspn"
+
+
+@dataclass(frozen=True, slots=True)
+class SolverSettings:
+    """`accuracy` is an interval's half-width in percent of its value. `timeout` is in seconds."""
+
+    solver: SolverName = SolverName.AUTO
+    accuracy: float = 1.0
+    confidence: float = 99.0
+    seed: int = 1
+    timeout: float = 600.0
+    greatspn: str | None = None
+    threads: int | None = None  # None: every core. Results never depend on it.
+    progress: Callable[[str], None] | None = field(default=None, compare=False)  # Gets a line of status.
+
+    def __post_init__(self) -> None:
+        if not 0 < self.accuracy <= 100:
+            raise bad_input(
+                f"an accuracy of {self.accuracy:g} % is out of range", "Give a percentage, as in 1."
+            )
+        if not 50 <= self.confidence < 100:
+            raise bad_input(
+                f"a confidence of {self.confidence:g} % is out of range", "Give a percentage, as in 95 or 99."
+            )
+        if not self.timeout > 0:
+            raise bad_input(f"a timeout of {self.timeout:g} s leaves no time", "Give a positive number.")
+        if not 0 <= self.seed < 2**63:
+            raise bad_input(
+                f"the seed {self.seed} is out of range", "Give a whole number from 0 to 2^63 - 1."
+            )
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    """The measures wanted of a net."""
+
+    targets: Sequence[Ratio]  # A simulation runs until each of these is accurate enough.
+    details: Sequence[Ratio] = ()  # Estimated along the way, without intervals.
+    job_end: Transition | None = None  # Where one job runs at a time: ends one and starts the next.
+    percentiles: Sequence[float] = ()  # Of the time between firings of `job_end`, in percent. Also targets.
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    """A value, with its confidence interval unless it is exact."""
+
+    value: float
+    interval: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Solution:
+    """A solver's answer. A ratio whose denominator earns nothing has the value nan."""
+
+    solver: SolverName  # The one that ran, never AUTO.
+    targets: Mapping[Ratio, Estimate]
+    details: Mapping[Ratio, float]
+    percentiles: Mapping[float, Estimate] = field(default_factory=dict)
+    confidence: float | None = None  # The true level of the intervals, in percent.
+    effort: str = ""  # For people: "1,204 states", "32 jobs".
+    notes: Sequence[str] = ()  # Approximations that the user should know of.
+
+
+class NetError(SolverError):
+    """A fault in the net's behaviour. The caller maps `nodes` back to the elements that they came from."""
+
+    def __init__(self, problem: Problem, nodes: Sequence[Node] = ()) -> None:
+        super().__init__(problem)
+        self.nodes = nodes

@@ -1,0 +1,1 @@
+"""Jinja templates. They format; they do not compute."""
