@@ -1,0 +1,1 @@
+"""Models from the logs of real runs."""

@@ -1,0 +1,78 @@
+"""A log as a stream of JSON records, one a line."""
+
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import orjson
+
+from dicebridge import limits
+from dicebridge.errors import Location, bad_input
+from dicebridge.logs.compression import CodecError, decompress
+from dicebridge.logs.parts import open_parts
+
+Record = dict[str, Any]
+
+_PADDING = "\ufeff\x01\x00 \t\r"  # Tez ends each record with byte 1, and a crash can leave zeros.
+_SPARK_EVENT_KIND = re.compile(rb'\{"Event":"([^"]*)"')
+
+
+class Line(NamedTuple):
+    """A line that holds a JSON object, or a damaged one, whose record is None."""
+
+    file: Path
+    number: int
+    record: Record | None
+
+
+def read_lines(log: Path, is_wanted_event: Callable[[str], bool]) -> Iterator[Line]:
+    """The lines of a log. Most of a Spark log's bytes are in unwanted events, which are not even parsed."""
+    for file, number, text in _numbered_lines(log):
+        kind = _SPARK_EVENT_KIND.match(text)
+        if kind and not is_wanted_event(kind[1].decode(errors="replace")):
+            continue
+        # Tez and old Spark versions write names and SQL in other encodings. No time or id suffers.
+        if content := text.decode(errors="replace").strip(_PADDING):
+            yield Line(file, number, _parse(content))
+
+
+def _parse(content: str) -> Record | None:
+    try:
+        record = orjson.loads(content)
+    except orjson.JSONDecodeError:
+        return None
+    return record if isinstance(record, dict) else None
+
+
+def _numbered_lines(log: Path) -> Iterator[tuple[Path, int, bytes]]:
+    file = log
+    try:
+        with open_parts(log) as parts:
+            for part in parts:
+                file = Path(str(part))
+                with part.open("rb") as stream:
+                    for number, text in enumerate(_split(decompress(stream), file), start=1):
+                        yield file, number, text
+    except OSError as error:
+        raise bad_input(f"cannot be read: {error.strerror}", "Check the path.", Location(file)) from None
+    # zipfile raises RuntimeError for a password or a compression method that it does not know.
+    except (CodecError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise bad_input(f"cannot be decompressed: {error}", location=Location(file)) from None
+
+
+def _split(chunks: Iterable[bytes], file: Path) -> Iterator[bytes]:
+    unfinished = bytearray()
+    for chunk in chunks:
+        first, *others = chunk.split(b"\n")
+        unfinished += first
+        if len(unfinished) > limits.FILE_BYTES:
+            message = f"has a line longer than the limit of {limits.FILE_BYTES >> 20} MiB"
+            raise bad_input(message, location=Location(file))
+        if others:
+            yield bytes(unfinished)
+            unfinished = bytearray(others.pop())
+            yield from others
+    yield bytes(unfinished)

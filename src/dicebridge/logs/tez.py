@@ -1,0 +1,138 @@
+"""The run that a Tez history describes. The DAGs of a session run one after another."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
+
+from dicebridge.errors import Location, bad_input
+from dicebridge.logs.runs import Engine, Input, Movement, Run, Stage, Task, merge_attempts, peak_concurrency
+from dicebridge.logs.tez_events import Dag, Edge, TezEvents
+
+# A custom edge routes data as its own code decides. Its consumers are taken to need all of the source.
+_MOVEMENTS = {movement.name: movement for movement in Movement}
+
+
+@dataclass(frozen=True, slots=True)
+class _RanDag:
+    """A DAG in which some task ended."""
+
+    number: int
+    logged: Dag
+    tasks: Mapping[str, tuple[Task, ...]]
+    start: int
+    end: int
+
+
+def tez_run(events: TezEvents, log: Path, dag_number: int | None = None) -> Run:
+    dags = _select(list(_ran_dags(events, log)), dag_number, log)
+    stages: list[Stage] = []
+    for dag in dags:
+        prefix = f"DAG {dag.number}: " if len(dags) > 1 else ""
+        try:
+            stages += _stages(dag, stages, prefix, events.source_fractions)
+        except CycleError:
+            raise bad_input(f"the plan of DAG {dag.number} has a cycle", location=Location(log)) from None
+    tasks = [task for stage in stages for task in stage.tasks]
+    tasks_by_node = defaultdict(list)
+    for task in tasks:
+        tasks_by_node[task.executor].append(task)
+    slots = peak_concurrency(tasks)  # What the application master announces ignores how YARN packs nodes.
+    return Run(
+        log,
+        Engine.TEZ,
+        start=dags[0].start,
+        end=max(dag.end for dag in dags),
+        stages=tuple(stages),
+        cores=slots,
+        slots=slots,
+        executor_slots={node: peak_concurrency(its_tasks) for node, its_tasks in tasks_by_node.items()},
+        notes=tuple(_notes(dags)),
+    )
+
+
+def _ran_dags(events: TezEvents, log: Path) -> Iterator[_RanDag]:
+    for number, dag in sorted(events.dags.items()):
+        vertices = [vertex for vertex in dag.vertices.values() if vertex.task_attempts]
+        attempts = [task for vertex in vertices for tasks in vertex.task_attempts.values() for task in tasks]
+        if not attempts:
+            continue
+        if any(vertex.name not in dag.vertex_names for vertex in vertices):
+            message = f"has tasks of DAG {number} without the plan or the vertex that they belong to"
+            raise bad_input(message, "Give the whole history file.", Location(log))
+        start = dag.started or min(task.start for task in attempts)
+        end = max(start, dag.finished or max(task.end for task in attempts))
+        tasks = {
+            vertex.name: tuple(sorted(merge_attempts(tries, end) for tries in vertex.task_attempts.values()))
+            for vertex in vertices
+        }
+        yield _RanDag(number, dag, tasks, start, end)
+
+
+def _select(dags: list[_RanDag], number: int | None, log: Path) -> list[_RanDag]:
+    if not dags:
+        raise bad_input("has no task that ended", "Import a run that has done some work.", Location(log))
+    if selected := [dag for dag in dags if number in (None, dag.number)]:
+        return selected
+    numbers = ", ".join(str(dag.number) for dag in dags)
+    raise bad_input(f"has no DAG {number} that ran", f"Choose from: {numbers}.", Location(log))
+
+
+def _stages(
+    dag: _RanDag, earlier: Sequence[Stage], prefix: str, fractions: tuple[float, float]
+) -> list[Stage]:
+    edges_into = defaultdict(list)
+    for edge in dag.logged.edges:
+        edges_into[edge.target].append(edge)
+    sources = {name: [edge.source for edge in edges_into[name]] for name in dag.logged.vertex_names}
+    consumed = {source for stage in earlier for source, _ in stage.inputs}
+    after_earlier_dag = tuple(Input(at) for at in range(len(earlier)) if at not in consumed)
+    positions: dict[str, int] = {}
+    stages = list(earlier)
+    for name in TopologicalSorter(sources).static_order():
+        tasks = dag.tasks.get(name, ())
+        inputs = tuple(Input(positions[edge.source], _movement(edge, dag)) for edge in edges_into[name])
+        submitted = max([dag.start, *(stages[source].completed for source, _ in inputs)])
+        starts_slowly = fractions[0] < 1 and _has_shuffle_manager(name, inputs, dag)
+        positions[name] = len(stages)
+        stages.append(
+            Stage(
+                name=prefix + name,
+                origin=name,
+                inputs=inputs or after_earlier_dag,
+                submitted=submitted,
+                completed=max([submitted, *(task.end for task in tasks)]),
+                tasks=tasks,
+                priority=len(dag.logged.vertex_names) - (len(stages) - len(earlier)),
+                source_fractions=fractions if starts_slowly else None,
+            )
+        )
+    return stages[len(earlier) :]
+
+
+def _movement(edge: Edge, dag: _RanDag) -> Movement:
+    movement = _MOVEMENTS.get(edge.movement, Movement.BROADCAST)
+    pairs_up = len(dag.tasks.get(edge.source, ())) == len(dag.tasks.get(edge.target, ()))
+    # A history that was cut off can hold fewer tasks of one end.
+    return Movement.BROADCAST if movement is Movement.ONE_TO_ONE and not pairs_up else movement
+
+
+def _has_shuffle_manager(name: str, inputs: Sequence[Input], dag: _RanDag) -> bool:
+    """Whether Tez gives the vertex the one manager that knows slow start."""
+    movements = {movement for _, movement in inputs}
+    return (
+        Movement.SCATTER_GATHER in movements
+        and Movement.ONE_TO_ONE not in movements
+        and name not in dag.logged.vertices_reading_files
+    )
+
+
+def _notes(dags: Sequence[_RanDag]) -> Iterator[str]:
+    for dag in dags:
+        if dag.logged.finished is None:
+            yield f"the end of DAG {dag.number} is not logged, so the model stops at its last task that ended"
+        elif dag.logged.status != "SUCCEEDED":
+            yield f"DAG {dag.number} did not succeed, so the model covers only what it did until then"
+    if len(dags) > 1:
+        yield f"the model runs its {len(dags)} DAGs in a row, pauses included; --dag N imports one alone"

@@ -1,0 +1,116 @@
+"""The facts in a Tez history, gathered as its records stream past."""
+
+import sys
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from dicebridge.logs.records import Record
+from dicebridge.logs.runs import Task
+
+_SOURCE_FRACTION = "tez.shuffle-vertex-manager.{}-src-fraction"
+_DEFAULT_FRACTIONS = (0.25, 0.75)
+
+
+class Edge(NamedTuple):
+    source: str
+    target: str
+    movement: str
+
+
+@dataclass(slots=True)
+class Vertex:
+    name: str = ""
+    task_attempts: defaultdict[int, list[Task]] = field(default_factory=lambda: defaultdict(list))
+
+
+@dataclass(slots=True)
+class Dag:
+    started: int | None = None
+    finished: int | None = None
+    status: str = ""
+    vertex_names: list[str] = field(default_factory=list)
+    vertices_reading_files: set[str] = field(default_factory=set)
+    edges: list[Edge] = field(default_factory=list)
+    vertices: defaultdict[int, Vertex] = field(default_factory=lambda: defaultdict(Vertex))
+
+
+class TezEvents:
+    """Keeps times, counts and the shape of each DAG, and none of the payloads and queries in its plan."""
+
+    def __init__(self) -> None:
+        self.dags: defaultdict[int, Dag] = defaultdict(Dag)
+        self.source_fractions = _DEFAULT_FRACTIONS
+        self._fresh_containers: dict[str, int] = {}
+        self._running_attempts: dict[str, tuple[int, str]] = {}
+
+    @staticmethod
+    def recognizes(record: Record) -> bool:
+        return "entitytype" in record or "entityType" in record
+
+    def add(self, record: Record) -> None:
+        entity = _entity(record)
+        details = _field(record, "otherInfo") or {}
+        if "config" in details:
+            self._configure(details["config"])
+        for event in record.get("events", ()):
+            match _field(event, "eventType"):
+                case "DAG_SUBMITTED":
+                    self._plan(self._dag(entity), details["dagPlan"])
+                case "DAG_STARTED":
+                    self._dag(entity).started = int(event["ts"])
+                case "DAG_FINISHED":
+                    self._dag(entity).finished = int(event["ts"])
+                    self._dag(entity).status = str(details["status"])
+                case "VERTEX_INITIALIZED":
+                    self._vertex(entity).name = str(details["vertexName"])
+                case "CONTAINER_LAUNCHED":
+                    self._fresh_containers[entity.removeprefix("tez_")] = int(event["ts"])
+                case "TASK_ATTEMPT_STARTED":
+                    self._start_attempt(entity, int(event["ts"]), record.get("relatedEntities", ()))
+                case "TASK_ATTEMPT_FINISHED":
+                    self._finish_attempt(entity, details)
+
+    def _configure(self, settings: Record) -> None:
+        lowest = float(settings.get(_SOURCE_FRACTION.format("min"), _DEFAULT_FRACTIONS[0]))
+        highest = float(settings.get(_SOURCE_FRACTION.format("max"), max(lowest, _DEFAULT_FRACTIONS[1])))
+        if 0 <= lowest <= highest <= 1:
+            self.source_fractions = lowest, highest
+
+    def _plan(self, dag: Dag, plan: Record) -> None:
+        dag.vertex_names = [str(vertex["vertexName"]) for vertex in plan["vertices"]]
+        dag.vertices_reading_files = {
+            str(vertex["vertexName"]) for vertex in plan["vertices"] if vertex.get("additionalInputs")
+        }
+        dag.edges = [
+            Edge(str(edge["inputVertexName"]), str(edge["outputVertexName"]), str(edge["dataMovementType"]))
+            for edge in plan.get("edges", ())
+        ]
+
+    def _start_attempt(self, attempt: str, time: int, related_entities: list[Record]) -> None:
+        related = {_field(entity, "entityType"): _entity(entity) for entity in related_entities}
+        # A container holds its slot from its launch, seconds before its first task reports for work.
+        start = self._fresh_containers.pop(related.get("containerId", ""), time)
+        self._running_attempts[attempt] = min(start, time), sys.intern(related.get("nodeId", ""))
+
+    def _finish_attempt(self, attempt: str, details: Record) -> None:
+        start, node = self._running_attempts.pop(attempt, (int(details.get("startTime", 0)), ""))
+        task = Task(start, int(details["endTime"]), node)
+        if 0 < task.start <= task.end:  # An attempt that was killed while it waited has no start time.
+            self._vertex(attempt).task_attempts[int(attempt.split("_")[5])].append(task)
+
+    # Ids read <kind>_<cluster>_<application>_<dag>_<vertex>_<task>_<attempt>, as far as they apply.
+    def _dag(self, entity: str) -> Dag:
+        return self.dags[int(entity.split("_")[3])]
+
+    def _vertex(self, entity: str) -> Vertex:
+        return self._dag(entity).vertices[int(entity.split("_")[4])]
+
+
+def _field(record: Record, key: str) -> Any:
+    """Tez has written its keys both in lower case and in camel case."""
+    return record.get(key, record.get(key.lower()))
+
+
+def _entity(record: Record) -> str:
+    return str(record["entityId"] if "entityId" in record else record["entity"])
