@@ -1,6 +1,6 @@
 """What happened in one run, in terms that fit both engines. Times are milliseconds since the epoch."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, StrEnum
 from itertools import accumulate
@@ -22,11 +22,11 @@ class Movement(Enum):
 
 
 class Task(NamedTuple):
-    """The time for which a task held a slot of an executor (Spark) or a node (Tez)."""
+    """The time for which a task held a slot: a Spark core or a Tez container."""
 
     start: int
     end: int
-    executor: str
+    bytes_read: int = 0
 
 
 class Input(NamedTuple):
@@ -45,6 +45,7 @@ class Stage:
     """What names the stage in every run of the job: its call site, or its vertex name."""
     inputs: tuple[Input, ...]
     submitted: int
+    """From when its first task could do its work."""
     completed: int
     tasks: tuple[Task, ...]
     """In the order of their start."""
@@ -54,6 +55,11 @@ class Stage:
     ends_job: bool = False
     source_fractions: tuple[float, float] | None = None
     """The slow start of a Tez vertex that is released before its sources end."""
+
+    @property
+    def is_pipelined(self) -> bool:
+        """Whether its tasks were released one by one, as those of a source ended."""
+        return any(movement is Movement.ONE_TO_ONE for _, movement in self.inputs)
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,13 +73,18 @@ class Run:
     cores: int
     slots: int
     """How many tasks could run at once on those cores."""
-    executor_slots: Mapping[str, int]
+    slot_changes: tuple[tuple[int, int], ...]
+    """When slots came and went, as (time, change)."""
     notes: tuple[str, ...] = ()
     """What the user should know about the log."""
 
     @property
     def duration(self) -> int:
         return self.end - self.start
+
+    @property
+    def task_count(self) -> int:
+        return sum(len(stage.tasks) + stage.unlogged_tasks for stage in self.stages)
 
 
 def merge_attempts(attempts: Iterable[Task], deadline: int) -> Task:
@@ -85,7 +96,7 @@ def merge_attempts(attempts: Iterable[Task], deadline: int) -> Task:
         end = min(attempt.end, deadline)
         busy += max(0, end - max(attempt.start, covered_until))
         covered_until = max(covered_until, end)
-    return first._replace(end=first.start + max(0, busy))
+    return Task(first.start, first.start + max(0, busy), first.bytes_read)
 
 
 def peak(changes: Iterable[tuple[int, int]]) -> int:

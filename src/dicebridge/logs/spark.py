@@ -1,9 +1,9 @@
 """The run that a Spark event log describes."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from math import ceil, floor
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from math import ceil, floor, inf
 from pathlib import Path
 
 from dicebridge import limits
@@ -24,23 +24,18 @@ def spark_run(events: SparkEvents, log: Path) -> Run:
         raise bad_input("has no task that ended", "Import a run that has done some work.", Location(log))
     if any(stage.unlogged_tasks > limits.TASKS_PER_STEP for stage in stages):
         raise bad_input(f"has a stage of more than {limits.TASKS_PER_STEP:,} tasks", location=Location(log))
-    executors = _executors(events, tasks)
-    slots = {name: _slots(executor, events) for name, executor in executors.items()}
     first_submission, last_completion = stages[0].submitted, max(stage.completed for stage in stages)
-    present = {
-        name: executor
-        for name, executor in executors.items()
-        if executor.added <= last_completion and (executor.removed or last_completion) >= first_submission
-    } or executors
+    executors = _executors(events, tasks, first_submission, last_completion)
+    slot_changes = tuple(_changes(executors, lambda cores: _slots(cores, events)))
     return Run(
         log,
         Engine.SPARK,
         start=min(events.start or first_submission, first_submission),
         end=max(events.end or last_completion, last_completion),
         stages=stages,
-        cores=_peak_total((executor, executor.cores) for executor in present.values()),
-        slots=_peak_total((executor, slots[name]) for name, executor in present.items()),
-        executor_slots=slots,
+        cores=peak(_changes(executors, lambda cores: cores)),
+        slots=peak(slot_changes),
+        slot_changes=slot_changes,
         notes=tuple(_notes(events, stages)),
     )
 
@@ -79,35 +74,30 @@ def _name(attempt: StageAttempt, call_site: str) -> str:
     return f"Stage {attempt.stage_id}{retry}" + (f": {call_site}" if call_site else "")
 
 
-def _executors(events: SparkEvents, tasks: Iterable[Task]) -> dict[str, Executor]:
-    """The logged executors, and those that only their tasks give away."""
-    unlogged = defaultdict(list)
-    for task in tasks:
-        if task.executor not in events.executors:
-            unlogged[task.executor].append(task)
-    usual_cores = max((executor.cores for executor in events.executors.values()), default=0)
-    return events.executors | {
-        name: Executor(
-            cores=usual_cores or ceil(peak_concurrency(its_tasks) * events.cores_per_task),
-            added=min(task.start for task in its_tasks),
-            removed=max(task.end for task in its_tasks) + 1,
-        )
-        for name, its_tasks in unlogged.items()
-    }
+def _executors(events: SparkEvents, tasks: Sequence[Task], start: int, end: int) -> list[Executor]:
+    """Those that were there between `start` and `end`. One whose size is not logged is like the others."""
+    usual_cores = max(executor.cores for executor in events.executors.values())
+    present = [
+        replace(executor, cores=executor.cores or usual_cores)
+        for executor in events.executors.values()
+        if executor.added <= end and (executor.removed or inf) > max(start, executor.added)
+    ]
+    if usual_cores > 0 and present:
+        return present
+    return [Executor(ceil(peak_concurrency(tasks) * events.cores_per_task), start)]
 
 
-def _slots(executor: Executor, events: SparkEvents) -> int:
-    return max(1, floor(min(executor.cores / events.cores_per_task, events.most_tasks_per_executor)))
+def _slots(cores: int, events: SparkEvents) -> int:
+    return max(1, floor(min(cores / events.cores_per_task, events.most_tasks_per_executor)))
 
 
-def _peak_total(amounts: Iterable[tuple[Executor, int]]) -> int:
-    """The largest sum of the amounts of executors that were there together."""
-    changes = []
-    for executor, amount in amounts:
-        changes.append((executor.added, amount))
+def _changes(executors: Sequence[Executor], amount_of: Callable[[int], int]) -> Iterator[tuple[int, int]]:
+    """The rises and falls of an amount that each executor brings along with its cores."""
+    for executor in executors:
+        amount = amount_of(executor.cores)
+        yield executor.added, amount
         if executor.removed:
-            changes.append((executor.removed, -amount))
-    return max(1, peak(changes))
+            yield executor.removed, -amount
 
 
 def _notes(events: SparkEvents, stages: Sequence[Stage]) -> Iterator[str]:
@@ -117,6 +107,8 @@ def _notes(events: SparkEvents, stages: Sequence[Stage]) -> Iterator[str]:
         yield "the application's end is not logged, so the model stops at the last task that had ended"
     if unlogged := sum(stage.unlogged_tasks for stage in stages):
         yield f"Spark dropped the events of {unlogged:,} of the tasks; their times are estimated"
+    if not any(executor.cores for executor in events.executors.values()):
+        yield "no executor is logged, so $cores is judged by the most tasks that ran at once"
     removals = [executor.removed for executor in events.executors.values() if executor.removed]
     if any(stages[0].submitted < removal < stages[-1].completed for removal in removals):
         yield "executors came and went; $cores is their peak, and time spent short of it stays a fixed wait"

@@ -1,6 +1,5 @@
 """The facts in a Spark event log, gathered as its events stream past. Any event may be missing."""
 
-import sys
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -35,6 +34,7 @@ class StageAttempt:
 @dataclass(slots=True)
 class Executor:
     cores: int
+    """0 if only its tasks give it away."""
     added: int
     removed: int | None = None
 
@@ -81,7 +81,7 @@ class SparkEvents:
             self.most_tasks_per_executor = gpus / gpus_per_task
 
     def _executor_added(self, event: Record) -> None:
-        cores = int(event["Executor Info"]["Total Cores"])
+        cores = max(0, int(event["Executor Info"]["Total Cores"]))
         self.executors[str(event["Executor ID"])] = Executor(cores, int(event["Timestamp"]))
 
     def _executor_removed(self, event: Record) -> None:
@@ -114,9 +114,11 @@ class SparkEvents:
 
     def _task_end(self, event: Record) -> None:
         info = event["Task Info"]
-        task = Task(int(info["Launch Time"]), int(info["Finish Time"]), sys.intern(str(info["Executor ID"])))
+        task = Task(int(info["Launch Time"]), int(info["Finish Time"]), _bytes_read(event))
         if 0 < task.start <= task.end:  # A task that was lost with its executor has no finish time.
             self._stage(event).task_attempts[info["Index"]].append(task)
+            if (executor := str(info["Executor ID"])) not in self.executors:
+                self.executors[executor] = Executor(0, task.start)
 
     def _stage(self, fields: Record) -> StageAttempt:
         key = int(fields["Stage ID"]), int(fields.get("Stage Attempt ID", 0))
@@ -142,3 +144,11 @@ class SparkEvents:
         "SparkListenerStageCompleted": _stage_update,
         "SparkListenerTaskEnd": _task_end,
     }
+
+
+def _bytes_read(task_end: Record) -> int:
+    metrics = task_end.get("Task Metrics") or {}
+    files, shuffle = metrics.get("Input Metrics") or {}, metrics.get("Shuffle Read Metrics") or {}
+    return int(
+        files.get("Bytes Read", 0) + shuffle.get("Remote Bytes Read", 0) + shuffle.get("Local Bytes Read", 0)
+    )

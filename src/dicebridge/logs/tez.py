@@ -1,6 +1,5 @@
 """The run that a Tez history describes. The DAGs of a session run one after another."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
@@ -34,11 +33,8 @@ def tez_run(events: TezEvents, log: Path, dag_number: int | None = None) -> Run:
             stages += _stages(dag, stages, prefix, events.source_fractions)
         except CycleError:
             raise bad_input(f"the plan of DAG {dag.number} has a cycle", location=Location(log)) from None
-    tasks = [task for stage in stages for task in stage.tasks]
-    tasks_by_node = defaultdict(list)
-    for task in tasks:
-        tasks_by_node[task.executor].append(task)
-    slots = peak_concurrency(tasks)  # What the application master announces ignores how YARN packs nodes.
+    # Counted, since what the application master announces ignores how YARN packs containers into nodes.
+    slots = peak_concurrency(task for stage in stages for task in stage.tasks)
     return Run(
         log,
         Engine.TEZ,
@@ -47,7 +43,7 @@ def tez_run(events: TezEvents, log: Path, dag_number: int | None = None) -> Run:
         stages=tuple(stages),
         cores=slots,
         slots=slots,
-        executor_slots={node: peak_concurrency(its_tasks) for node, its_tasks in tasks_by_node.items()},
+        slot_changes=((dags[0].start, slots),),
         notes=tuple(_notes(dags)),
     )
 
@@ -82,33 +78,47 @@ def _select(dags: list[_RanDag], number: int | None, log: Path) -> list[_RanDag]
 def _stages(
     dag: _RanDag, earlier: Sequence[Stage], prefix: str, fractions: tuple[float, float]
 ) -> list[Stage]:
-    edges_into = defaultdict(list)
-    for edge in dag.logged.edges:
-        edges_into[edge.target].append(edge)
-    sources = {name: [edge.source for edge in edges_into[name]] for name in dag.logged.vertex_names}
     consumed = {source for stage in earlier for source, _ in stage.inputs}
-    after_earlier_dag = tuple(Input(at) for at in range(len(earlier)) if at not in consumed)
-    positions: dict[str, int] = {}
+    ends_of_earlier_dag = tuple(Input(at) for at in range(len(earlier)) if at not in consumed)
+    names = list(_by_urgency(dag.logged))
+    positions = {name: position for position, name in enumerate(names, start=len(earlier))}
     stages = list(earlier)
-    for name in TopologicalSorter(sources).static_order():
+    for rank, name in enumerate(names):
         tasks = dag.tasks.get(name, ())
-        inputs = tuple(Input(positions[edge.source], _movement(edge, dag)) for edge in edges_into[name])
-        submitted = max([dag.start, *(stages[source].completed for source, _ in inputs)])
+        edges = [edge for edge in dag.logged.edges if edge.target == name]
+        inputs = tuple(Input(positions[edge.source], _movement(edge, dag)) for edge in edges)
+        submitted = max([dag.start, *(_first_usable(stages[at], movement) for at, movement in inputs)])
         starts_slowly = fractions[0] < 1 and _has_shuffle_manager(name, inputs, dag)
-        positions[name] = len(stages)
         stages.append(
             Stage(
                 name=prefix + name,
                 origin=name,
-                inputs=inputs or after_earlier_dag,
+                inputs=inputs or ends_of_earlier_dag,
                 submitted=submitted,
                 completed=max([submitted, *(task.end for task in tasks)]),
                 tasks=tasks,
-                priority=len(dag.logged.vertex_names) - (len(stages) - len(earlier)),
+                priority=len(names) - rank,
                 source_fractions=fractions if starts_slowly else None,
             )
         )
     return stages[len(earlier) :]
+
+
+def _by_urgency(dag: Dag) -> Iterator[str]:
+    """The vertices as Tez ranks them: the nearest to the roots first, and then as the plan lists them."""
+    sources = {name: [edge.source for edge in dag.edges if edge.target == name] for name in dag.vertex_names}
+    sorter = TopologicalSorter(sources)
+    sorter.prepare()
+    while level := sorter.get_ready():
+        yield from sorted(level, key=dag.vertex_names.index)
+        sorter.done(*level)
+
+
+def _first_usable(source: Stage, movement: Movement | None) -> int:
+    """When the source had made all that the first task of its consumer needs."""
+    if movement is Movement.ONE_TO_ONE and source.tasks:
+        return min(task.end for task in source.tasks)
+    return source.completed
 
 
 def _movement(edge: Edge, dag: _RanDag) -> Movement:

@@ -1,6 +1,5 @@
 """The facts in a Tez history, gathered as its records stream past."""
 
-import sys
 from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -42,7 +41,7 @@ class TezEvents:
         self.dags: defaultdict[int, Dag] = defaultdict(Dag)
         self.source_fractions = _DEFAULT_FRACTIONS
         self._fresh_containers: dict[str, int] = {}
-        self._running_attempts: dict[str, tuple[int, str]] = {}
+        self._running_attempts: dict[str, int] = {}
 
     @staticmethod
     def recognizes(record: Record) -> bool:
@@ -86,16 +85,18 @@ class TezEvents:
             Edge(str(edge["inputVertexName"]), str(edge["outputVertexName"]), str(edge["dataMovementType"]))
             for edge in plan.get("edges", ())
         ]
+        if any({edge.source, edge.target}.difference(dag.vertex_names) for edge in dag.edges):
+            raise ValueError("an edge of the plan ends at no vertex")
 
     def _start_attempt(self, attempt: str, time: int, related_entities: list[Record]) -> None:
         related = {_field(entity, "entityType"): _entity(entity) for entity in related_entities}
         # A container holds its slot from its launch, seconds before its first task reports for work.
         start = self._fresh_containers.pop(related.get("containerId", ""), time)
-        self._running_attempts[attempt] = min(start, time), sys.intern(related.get("nodeId", ""))
+        self._running_attempts[attempt] = min(start, time)
 
     def _finish_attempt(self, attempt: str, details: Record) -> None:
-        start, node = self._running_attempts.pop(attempt, (int(details.get("startTime", 0)), ""))
-        task = Task(start, int(details["endTime"]), node)
+        start = self._running_attempts.pop(attempt, int(details.get("startTime", 0)))
+        task = Task(start, int(details["endTime"]))
         if 0 < task.start <= task.end:  # An attempt that was killed while it waited has no start time.
             self._vertex(attempt).task_attempts[int(attempt.split("_")[5])].append(task)
 

@@ -1,0 +1,58 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from dicebridge.cli.options import AsJson
+from dicebridge.cli.terminal import print_json, print_problems, print_table
+from dicebridge.readable import seconds
+
+
+def import_logs(
+    logs: Annotated[
+        list[Path],
+        Argument(
+            metavar="LOG...",
+            help="Spark event logs or Tez histories of one job: files, rolling folders or zip archives.",
+            show_default=False,
+        ),
+    ],
+    output: Annotated[Path, Option("-o", "--output", metavar="MODEL.uml", help="The model to write.")],
+    dag: Annotated[
+        int | None, Option(metavar="N", help="Take one DAG of a Tez session, instead of all in a row.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Make a model from real runs. Its input $cores defaults to the measured count."""
+    from dicebridge.logs import import_logs  # Its codecs would slow the start of every other command.
+
+    runs = import_logs(logs, output, dag=dag)
+    warnings = [f"{run.log}: {note}" for run in runs for note in run.notes]
+    print_problems("warning", warnings)
+    if as_json:
+        described = [
+            {
+                "log": run.log,
+                "engine": run.engine,
+                "stages": len(run.stages),
+                "tasks": run.task_count,
+                "cores": run.cores,
+                "duration": run.duration / 1000,
+            }
+            for run in runs
+        ]
+        print_json({"model": output, "runs": described, "warnings": warnings})
+        return
+    print_table(
+        ["Log", "Engine", ">Stages", ">Tasks", ">Cores", ">Duration"],
+        (
+            [
+                str(run.log),
+                run.engine,
+                *(f"{count:,}" for count in (len(run.stages), run.task_count, run.cores)),
+                seconds(run.duration / 1000),
+            ]
+            for run in runs
+        ),
+    )
+    print(f"\nWrote {output}, with $cores = {runs[0].cores}. Run it with -D cores=N to predict another size.")
