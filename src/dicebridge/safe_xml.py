@@ -31,3 +31,7 @@ def parse_xml(content: bytes, path: Path) -> XmlElement:
     if root.getroottree().docinfo.doctype:  # type: ignore[union-attr]
         raise bad_input("has a DOCTYPE, which is never read", "Remove the DOCTYPE.", Location(path))
     return root
+
+
+def encoding_of(root: XmlElement) -> str:
+    return root.getroottree().docinfo.encoding or "utf-8"

@@ -1,0 +1,106 @@
+"""A typed view of one PyEcore object, which remembers where in the file it stands."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from dicebridge.errors import InputError, Location, Problem
+from dicebridge.uml.metamodel import Instance, Metaclass
+from dicebridge.vsl import is_blank
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Document:
+    """One `.uml` file, as it was when it was read."""
+
+    path: Path
+    content: bytes = field(repr=False)
+    encoding: str
+    xmi_prefix: str
+
+
+@dataclass(frozen=True, slots=True)
+class Text:
+    """One value of an attribute. `position` counts the attribute's values in the file, blank ones too."""
+
+    text: str
+    position: int
+    line: int
+
+
+@dataclass(eq=False, slots=True, repr=False)
+class Element:
+    """A UML element, or the application of a stereotype to one."""
+
+    id: str
+    kind: str  # The type that the file gives, which may be one that the metamodel lacks.
+    metaclass: Metaclass
+    instance: Instance
+    document: Document
+    line: int
+    ordinal: int  # How many XML elements of its file start before it.
+    views: dict[Instance, "Element"]  # Shared by the whole model.
+    owner: "Element | None" = None  # For a stereotype application, the element that it is applied to.
+    is_stereotype: bool = False
+    stereotypes: list["Element"] = field(default_factory=list)
+    value_lines: dict[str, list[int]] = field(default_factory=dict)
+    # Raised only when the feature is read, so that a fault in an unused corner stops nothing.
+    faults: dict[str, Problem] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        return f"<{self.kind} {self.name}>"
+
+    @property
+    def name(self) -> str:
+        """Its name or, where that is blank, its type."""
+        if self.is_stereotype and self.owner:
+            return self.owner.name
+        names = self._values("name") if "name" in self.metaclass.features else []
+        return " ".join("".join(map(str, names)).split()) or self.kind
+
+    @property
+    def qualified_name(self) -> str:
+        path = [element.name for element in self.ancestry() if not element.is_stereotype]
+        return "::".join(reversed(path[:-1] or path))
+
+    def location(self, line: int | None = None) -> Location:
+        return Location(self.document.path, line or self.line, self.qualified_name)
+
+    def ancestry(self) -> Iterator["Element"]:
+        """Itself, its owner, and so on up to the root."""
+        element: Element | None = self
+        while element:
+            yield element
+            element = element.owner
+
+    def is_a(self, metaclass: str) -> bool:
+        return metaclass in self.metaclass.lineage
+
+    def stereotype(self, name: str) -> "Element | None":
+        """The application of this stereotype, or of one that specializes it."""
+        return next((applied for applied in self.stereotypes if applied.is_a(name)), None)
+
+    def texts(self, attribute: str) -> list[Text]:
+        """The attribute's values that are not blank or, where there are none, its default."""
+        lines = self.value_lines.get(attribute, ())
+        texts = [
+            Text(str(value), position, lines[position] if position < len(lines) else self.line)
+            for position, value in enumerate(self._values(attribute))
+            if not is_blank(str(value))
+        ]
+        default = self.metaclass.features[attribute].default
+        return texts or ([Text(default, 0, self.line)] if default else [])
+
+    def text(self, attribute: str) -> str | None:
+        return next((value.text for value in self.texts(attribute)), None)
+
+    def many(self, reference: str) -> list["Element"]:
+        return [self.views[instance] for instance in self._values(reference)]
+
+    def one(self, reference: str) -> "Element | None":
+        return next(iter(self.many(reference)), None)
+
+    def _values(self, feature: str) -> list[Instance]:
+        if feature in self.faults:
+            raise InputError(self.faults[feature])
+        return self.metaclass.features[feature].get(self.instance)

@@ -1,0 +1,221 @@
+"""Reads XMI into PyEcore objects. It knows no class by name: the metamodels say what to keep."""
+
+import re
+from collections import deque
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from functools import cache
+from pathlib import Path
+from urllib.parse import unquote
+
+from lxml import etree
+
+from dicebridge import files
+from dicebridge.errors import InputError, Location, Problem, bad_input, suggest
+from dicebridge.safe_xml import XmlElement, encoding_of, parse_xml
+from dicebridge.uml.element import Document, Element
+from dicebridge.uml.links import linked_file
+from dicebridge.uml.metamodel import Feature, Instance, Metaclass, metamodel
+from dicebridge.vsl import VARIABLE
+
+DIAGRAM_SUFFIXES = (".di", ".notation")
+
+_XMI = re.compile(r"https?://(www|schema)\.omg\.org/(spec/)?XMI.*")  # It differs between UML versions.
+_XSI_TYPE = "{http://www.w3.org/2001/XMLSchema-instance}type"
+_BASE = "base_"  # UML ties a stereotype application to its element by a reference with this prefix.
+
+
+@dataclass(eq=False, slots=True)
+class Model:
+    """A `.uml` file, with the local files that it refers to."""
+
+    documents: list[Document] = field(default_factory=list)
+    elements: list[Element] = field(default_factory=list)
+    mentioned_variables: set[str] = field(default_factory=set)
+
+    @property
+    def path(self) -> Path:
+        return self.documents[0].path
+
+    def all(self, metaclass: str) -> list[Element]:
+        return [element for element in self.elements if element.is_a(metaclass)]
+
+
+def read_model(path: Path) -> Model:
+    """Read a Papyrus model, given any of its three files."""
+    return _Reader().read(path.with_suffix(".uml") if path.suffix.lower() in DIAGRAM_SUFFIXES else path)
+
+
+@dataclass(frozen=True, slots=True)
+class _Reference:
+    holder: Element
+    feature: Feature | None  # None: the base of a stereotype application.
+    href: str
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self._model = Model()
+        self._views: dict[Instance, Element] = {}
+        self._ids: dict[Path, dict[str, Element]] = {}
+        self._references: deque[_Reference] = deque()
+        self._misspellings: list[tuple[Element, str, str]] = []
+        # Of the file being read.
+        self._xmi = ""
+        self._ordinals: dict[XmlElement, int] = {}
+
+    def read(self, path: Path) -> Model:
+        self._read_file(path)
+        while self._references:  # Grows when a reference leads to another file.
+            self._resolve(self._references.popleft())
+        if self._misspellings:
+            raise InputError(
+                *(
+                    Problem(
+                        f"{element.kind} has no property {name}", f"Did you mean {meant}?", element.location()
+                    )
+                    for element, name, meant in self._misspellings
+                )
+            )
+        return self._model
+
+    def _read_file(self, path: Path) -> None:
+        content = files.read_bytes(path)
+        root = parse_xml(content, path)
+        xmi = next(((prefix, uri) for prefix, uri in root.nsmap.items() if _XMI.fullmatch(uri)), ("xmi", ""))
+        document = Document(path, content, encoding_of(root), xmi_prefix=str(xmi[0]))
+        self._model.documents.append(document)
+        self._ids[path] = self._ids[path.resolve()] = {}
+        self._xmi = f"{{{xmi[1]}}}"
+        self._ordinals = {xml: ordinal for ordinal, xml in enumerate(root.iter())}
+        roots = [
+            self._read_root(xml, document) for xml in (root if root.tag == f"{self._xmi}XMI" else [root])
+        ]
+        if not any(element and not element.is_stereotype for element in roots):
+            raise bad_input(
+                "holds no Eclipse UML model of version 3 to 5",
+                "Give the .uml file that Papyrus saved.",
+                Location(path),
+            )
+
+    def _read_root(self, xml: XmlElement, document: Document) -> Element | None:
+        tag = etree.QName(xml)
+        metaclass = metamodel().by_xml_name.get((tag.namespace, tag.localname))
+        bases = [f"#{value!s}" for name, value in xml.items() if str(name).startswith(_BASE)]
+        bases += [child.get("href", "") for child in xml if child.tag.startswith(_BASE)]
+        if not metaclass and not bases:
+            return None
+        # A stereotype of another profile is kept by name alone, so that a message can say what the model is.
+        element = self._read_element(
+            xml, tag.localname, metaclass or metamodel().by_name["Element"], document
+        )
+        element.is_stereotype = bool(bases) or not element.is_a("Element")
+        if element.is_stereotype:
+            self._references += [_Reference(element, None, base) for base in bases[:1]]
+            self._model.mentioned_variables.update(
+                VARIABLE.findall(" ".join(map(str, (*xml.values(), *xml.itertext()))))
+            )
+            if metaclass:
+                self._check_spelling(element, [*map(str, xml.keys()), *(child.tag for child in xml)])
+        return element
+
+    def _read_element(self, xml: XmlElement, kind: str, metaclass: Metaclass, document: Document) -> Element:
+        identifier, line = xml.get(f"{self._xmi}id", ""), int(xml.sourceline)  # type: ignore[call-overload]
+        instance, ordinal = metaclass.instantiate(), self._ordinals[xml]
+        element = Element(identifier, kind, metaclass, instance, document, line, ordinal, self._views)
+        self._register(element)
+        for name, text in xml.items():
+            # Papyrus lists an activity's nodes by id as well as holding them.
+            if (feature := metaclass.features.get(str(name))) and not feature.is_containment:
+                values = (
+                    [f"#{target}" for target in str(text).split()] if feature.is_reference else [str(text)]
+                )
+                for value in values:
+                    self._read_value(element, feature, value, line)
+        for child in xml:
+            if feature := metaclass.features.get(child.tag):
+                self._read_child(element, feature, child)
+        return element
+
+    def _read_child(self, owner: Element, feature: Feature, xml: XmlElement) -> None:
+        href = xml.get("href")
+        if feature.is_containment and href is None:
+            prefix, _, kind = (xml.get(f"{self._xmi}type") or xml.get(_XSI_TYPE, "")).rpartition(":")
+            # A type that the metamodel lacks stays as its supertype, for the rules to refuse by name.
+            metaclass = metamodel().by_xml_name.get((xml.nsmap.get(prefix or None), kind))
+            if not metaclass or feature.type_name not in metaclass.lineage:
+                metaclass = metamodel().by_name[feature.type_name]
+            child = self._read_element(xml, kind or metaclass.name, metaclass, owner.document)
+            child.owner = owner
+            feature.add(owner.instance, child.instance)
+        else:
+            link = href or f"#{xml.get(f'{self._xmi}idref', '')}"
+            text = link if feature.is_reference else xml.text or ""
+            self._read_value(owner, feature, text, int(xml.sourceline))  # type: ignore[call-overload]
+
+    def _read_value(self, element: Element, feature: Feature, text: str, line: int) -> None:
+        if feature.is_reference:
+            if not feature.name.startswith(_BASE):
+                self._references.append(_Reference(element, feature, text))
+        elif feature.literals and text not in feature.literals:
+            element.faults[feature.name] = Problem(
+                f"{feature.name} cannot be '{text}'",
+                suggest(text, feature.literals),
+                Location(element.document.path, line, element.kind),
+            )
+        else:
+            feature.add(element.instance, text)
+            element.value_lines.setdefault(feature.name, []).append(line)
+
+    def _register(self, element: Element) -> None:
+        ids = self._ids[element.document.path]
+        if element.id and element.id in ids:
+            raise bad_input(
+                f"the id {element.id} is already used on line {ids[element.id].line}",
+                "Give each element its own xmi:id.",
+                Location(element.document.path, element.line),
+            )
+        ids[element.id] = self._views[element.instance] = element
+        self._model.elements.append(element)
+
+    def _check_spelling(self, element: Element, names: list[str]) -> None:
+        """Unknown properties are passed over, but a near miss of one of ours would skew the result."""
+        for name in names:
+            if meant := _near_miss(name, element.metaclass):
+                self._misspellings.append((element, name, meant))
+
+    def _resolve(self, reference: _Reference) -> None:
+        holder, feature, target = reference.holder, reference.feature, self._find(reference)
+        if feature is None:
+            if target and not target.is_stereotype:
+                holder.owner = target
+                target.stereotypes.append(holder)
+        elif target and target.is_a(feature.type_name):
+            feature.add(holder.instance, target.instance)
+            if feature.is_containment and target not in holder.ancestry():
+                target.owner = holder
+        elif not target and feature.name != "usedResources":
+            holder.faults[feature.name] = Problem(
+                f"{feature.name} refers to {reference.href.removeprefix('#')}, which cannot be found",
+                "Restore it or correct the reference. Only local files are followed.",
+                holder.location(),
+            )
+
+    def _find(self, reference: _Reference) -> Element | None:
+        address, _, identifier = reference.href.partition("#")
+        path = reference.holder.document.path
+        if address:
+            if not (file := linked_file(address, path)):
+                return None
+            path = file.resolve()
+            if path not in self._ids:
+                self._read_file(file)
+        return self._ids[path].get(unquote(identifier.partition("?")[0])) if identifier else None
+
+
+@cache
+def _near_miss(name: str, metaclass: Metaclass) -> str | None:
+    if name in metaclass.features or name.startswith((_BASE, "{")):
+        return None
+    known = {spelling.lower(): spelling for spelling in metaclass.features}
+    return next((known[match] for match in get_close_matches(name.lower(), known, n=1, cutoff=0.87)), None)

@@ -1,0 +1,39 @@
+"""MARTE's Value Specification Language: the text inside a stereotype's properties."""
+
+from dicebridge.vsl.evaluation import Bindings, Missing, Value
+from dicebridge.vsl.parser import VARIABLE, is_blank, parse, parse_declaration, quoted
+from dicebridge.vsl.quantities import Dimension, Quantity, unit_scale
+from dicebridge.vsl.syntax import (
+    Collection,
+    Declaration,
+    Entry,
+    Expression,
+    Number,
+    Tuple,
+    Variable,
+    VslError,
+    variables_in,
+)
+
+__all__ = [
+    "VARIABLE",
+    "Bindings",
+    "Collection",
+    "Declaration",
+    "Dimension",
+    "Entry",
+    "Expression",
+    "Missing",
+    "Number",
+    "Quantity",
+    "Tuple",
+    "Value",
+    "Variable",
+    "VslError",
+    "is_blank",
+    "parse",
+    "parse_declaration",
+    "quoted",
+    "unit_scale",
+    "variables_in",
+]
