@@ -1,0 +1,32 @@
+"""What the rules have to say. They go on after an error, so that the user learns of every one at once."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from dicebridge.errors import Problem
+from dicebridge.uml import Element
+
+
+@dataclass(slots=True)
+class Diagnostics:
+    # Dictionaries serve as ordered sets.
+    errors: dict[Problem, None] = field(default_factory=dict)
+    warnings: dict[Problem, None] = field(default_factory=dict)
+    assumptions: dict[str, None] = field(default_factory=dict)
+    _unreadable: set[Element] = field(default_factory=set)
+
+    def error(self, element: Element, message: str, remedy: str, given: Iterable[Element] = ()) -> None:
+        """Report a fault, unless it may only follow from a stand-in for a value of one of `given`."""
+        if self._unreadable.isdisjoint(given):
+            self.errors[Problem(message, remedy, element.location())] = None
+
+    def unreadable(self, application: Element, problems: Iterable[Problem]) -> None:
+        """Report that a property has no usable value, and that the rules go on with a stand-in."""
+        self._unreadable.add(application.owner or application)
+        self.errors |= dict.fromkeys(problems)
+
+    def warn(self, element: Element, message: str, remedy: str = "") -> None:
+        self.warnings[Problem(message, remedy, element.location())] = None
+
+    def assume(self, assumption: str) -> None:
+        self.assumptions[assumption] = None

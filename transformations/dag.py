@@ -1,0 +1,43 @@
+"""The shape that a Spark or Tez job must have."""
+
+from graphlib import CycleError, TopologicalSorter
+
+from dicebridge.errors import bad_input
+from dicebridge.rules import Transformation
+from dicebridge.uml import Element, Flow
+
+
+def check_ends(rules: Transformation, flow: Flow) -> None:
+    """Every node must lie on a path from an initial node to a final one."""
+    initial, final = flow.of_kind("InitialNode"), flow.of_kind("FinalNode")
+    for ends, kind in ((initial, "initial"), (final, "final")):
+        if not ends:
+            raise bad_input(f"has no {kind} node", "Add one, and connect it.", flow.activity.location())
+    reached, finishing = set(flow.downstream(initial)), set(flow.upstream(final))
+    error = rules.diagnostics.error
+    for node in flow.nodes:
+        if node not in reached:
+            error(node, "cannot be reached from an initial node", "Add an edge into it, or delete it.")
+        elif node not in finishing:
+            error(node, "leads to no final node", "Add an edge out of it, or delete it.")
+        elif node.is_a("InitialNode") and flow.inputs[node]:
+            error(node, "is an initial node with an incoming edge", "Delete the edge.")
+        elif node.is_a("FinalNode") and flow.outputs[node]:
+            error(node, "is a final node with an outgoing edge", "Delete the edge.")
+
+
+def in_dependency_order(rules: Transformation, flow: Flow) -> list[Element]:
+    """The nodes, each after all that lead to it. A cycle is reported and cut, so that the rules can go on."""
+    predecessors = {node: flow.predecessors(node) for node in flow.nodes}
+    while True:
+        try:
+            return list(TopologicalSorter(predecessors).static_order())
+        except CycleError as error:
+            cycle: list[Element] = error.args[1]
+            rules.diagnostics.error(
+                cycle[0],
+                f"is part of a cycle: {' -> '.join(node.name for node in cycle)}",
+                "A job must be acyclic: remove one of these edges, and unroll any loop.",
+            )
+            for node in cycle:
+                predecessors[node] = []

@@ -1,0 +1,98 @@
+"""From the statistics that a model gives of a time to its distribution. None stands for no time at all."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from math import isclose
+from statistics import fmean
+
+from dicebridge.net import Deterministic, Distribution, Empirical, Exponential, Replay, Uniform, fit_moments
+from dicebridge.rules import Amount, Transformation
+from dicebridge.uml import Element
+
+FromMean = Callable[[float], Distribution]
+
+_STATISTICS = ("mean", "determ", "variance", "min", "max", "distrib")
+
+
+class Duration:
+    """One time-valued property, such as `hostDemand`."""
+
+    def __init__(self, rules: Transformation, application: Element, name: str) -> None:
+        self._diagnostics = rules.diagnostics
+        self._application = application
+        self._name = name
+        self._given: dict[str, list[Amount]] = defaultdict(list)
+        for amount in rules.properties.durations(application, name):
+            self._given[amount.statistic].append(amount)
+        self.is_given = bool(self._given)
+        self.is_mean_only = set(self._given) == {"mean"}
+
+    def distribution(
+        self, from_mean: FromMean = Exponential, tasks: int | None = None
+    ) -> Distribution | None:
+        """`from_mean` shapes a time that has only a mean. Samples are replayed if there is one per task."""
+        self._check_statistics()
+        mean, fixed, variance, low, high = map(self._number, _STATISTICS[:-1])
+        if self._given["distrib"]:
+            return _measured(self._given["distrib"][0].numbers, mean, tasks)
+        if fixed is not None:
+            return Deterministic(fixed) if fixed else None
+        if mean == 0 or not self.is_given:
+            return None
+        if mean is not None and variance is not None:
+            return fit_moments(mean, variance)
+        if low is not None and high is not None and (mean is None or isclose(mean, (low + high) / 2)):
+            return self._uniform(low, high)
+        if mean is None:
+            self._error("gives no mean", "Add a value with statQ=mean, or give both statQ=min and statQ=max.")
+        elif low is not None or high is not None:
+            self._diagnostics.warn(
+                self._application, f"only the mean of {self._name} is used, not its bounds"
+            )
+        return from_mean(mean or 1.0)
+
+    def per_task(self, from_mean: FromMean, tasks: int) -> list[Distribution | None]:
+        """One distribution for all tasks or, where the model gives each its own mean, one for each."""
+        means = [amount.numbers[0] for amount in self._given["mean"]]
+        if len(means) < 2 or not self.is_mean_only:
+            return [self.distribution(from_mean, tasks)]
+        if len(means) != tasks:
+            self._error(f"gives {len(means)} means for {tasks} tasks", "Give one mean, or one for each task.")
+        return [from_mean(mean) if mean else None for mean in means]
+
+    def _number(self, statistic: str) -> float | None:
+        return next((amount.numbers[0] for amount in self._given[statistic]), None)
+
+    def _uniform(self, low: float, high: float) -> Distribution | None:
+        if low > high:
+            self._error("has its minimum above its maximum", "Swap them.")
+        if low == high:
+            return Deterministic(low) if low else None
+        return Uniform(low, high)
+
+    def _check_statistics(self) -> None:
+        for statistic, amounts in self._given.items():
+            if statistic not in _STATISTICS:
+                self._error(f"has statQ={statistic}", f"Use one of: {', '.join(_STATISTICS)}.")
+            elif len(amounts) > 1:
+                self._error(f"has {len(amounts)} values with statQ={statistic}", "Keep one.")
+        for mean, variance in zip(self._given["mean"], self._given["variance"], strict=False):
+            if mean.unit not in (None, "s") and variance.unit is None and variance.numbers[0]:
+                self._error(
+                    "has a variance with no unit", f"Add unit={mean.unit} if it is in {mean.unit} squared."
+                )
+
+    def _error(self, message: str, remedy: str) -> None:
+        owner = self._application.owner or self._application
+        self._diagnostics.error(self._application, f"{self._name} {message}", remedy, given=[owner])
+
+
+def _measured(samples: tuple[float, ...], mean: float | None, tasks: int | None) -> Distribution | None:
+    """Samples give the shape and the mean gives the scale, so editing the mean of a measured step works."""
+    if mean == 0 or not any(samples):
+        return None
+    scale = mean / fmean(samples) if mean else 1.0
+    scaled = tuple(sample * scale for sample in samples)
+    if len(set(scaled)) == 1:
+        return Deterministic(scaled[0])
+    return Replay(scaled) if len(scaled) == tasks else Empirical(scaled)

@@ -1,0 +1,174 @@
+"""The rules that Spark and Tez share. One job runs at a time, and a step of n tasks is this subnet:
+
+inputs ─► release ─n─► Waiting ─► acquire ─► Running ─► work ─► Done ─n─► finish ─► outputs
+                                     ▲                    │
+                                     └────── pools ◄──────┘
+"""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from functools import partial
+from typing import ClassVar
+
+from dicebridge import limits
+from dicebridge.errors import bad_input
+from dicebridge.net import Deterministic, Erlang, Exponential, Place, Transition
+from dicebridge.rules import Arcs, Role, TaskCount, mapping
+from dicebridge.uml import Element
+
+from .dag import check_ends, in_dependency_order
+from .durations import Duration, FromMean
+from .patterns import NetPatterns
+
+_TASK_TIMES = {
+    "dice": "as in DICE: Erlang where a step's tasks all fit on the assigned cores, else exponential",
+    "erlang": "Erlang, with as many phases as the default parallelism",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    tasks: int
+    claim: Arcs  # What one task holds while it runs.
+    waiting: Place
+    acquire: Transition
+    running: Place
+    task_ends: list[Transition]
+    finish: Transition
+
+
+class JobToNet(NetPatterns):
+    step_stereotype: ClassVar[str]
+    step_remedy: ClassVar[str]
+
+    @abstractmethod
+    def count_tasks(self, action: Element) -> TaskCount:
+        """How many tasks the step has. Its predecessors' counts are in `task_counts`."""
+
+    @abstractmethod
+    def claim(self, action: Element) -> Arcs:
+        """The tokens that one task holds while it runs."""
+
+    def start_up_time(self, initial: Element) -> Duration | None:
+        return None
+
+    def main(self) -> None:
+        flow = self.scenario.flow()
+        check_ends(self, flow)
+        self.start(flow.activity)
+        for node in in_dependency_order(self, flow):
+            if node.stereotype(self.step_stereotype) and node.is_a("Action"):
+                self.step(node)
+            elif not self.disjuncts(node, self.initial, self.final, self.fork, self.join):
+                self.refuse(node)
+
+    @mapping("activityDiagram2subNet")
+    def start(self, activity: Element) -> Transition:
+        return self.immediate("start", self.end(activity).outputs, {})
+
+    @mapping(Role.JOB)
+    def end(self, activity: Element) -> Transition:
+        return self.immediate("end", {}, {self.place("Idle", tokens=1): 1})
+
+    @mapping("initialNode2subNet", when="InitialNode")
+    def initial(self, node: Element) -> Transition:
+        duration = self.start_up_time(node)
+        time = duration.distribution() if duration else None
+        loading = self.place("Loading", role=Role.DELAY if time else None)
+        self.start(self.scenario.activity).gives(loading)
+        return self.delay("load", time, {loading: 1}, self.outputs(node), Role.FINISH)
+
+    @mapping("finalNode2subNet", when="FinalNode")
+    def final(self, node: Element) -> None:
+        self.end(self.scenario.activity).inputs |= self.inputs(node)
+
+    @mapping("step2subNet")
+    def step(self, action: Element) -> Step:
+        self.task_counts[action] = self.count_tasks(action)
+        self.check_step(action)
+        tasks, claim = self.task_counts[action].tasks, self.claim(action)
+        waiting = self.place("Waiting", role=Role.WAITING)
+        running = self.place("Running", role=Role.RUNNING)
+        done = self.place("Done", role=Role.DONE)
+        acquire = self.transition(
+            "acquire", self.priority(action), {waiting: 1, **claim}, {running: 1}, Role.ACQUIRE
+        )
+        task_ends = self.task(action, running)
+        for task_end in task_ends:
+            task_end.outputs |= {done: 1, **claim}
+        finish = self.immediate("finish", {done: tasks}, self.outputs(action), Role.FINISH)
+        step = Step(tasks, claim, waiting, acquire, running, task_ends, finish)
+        self.release(action, step)
+        return step
+
+    def release(self, action: Element, step: Step) -> None:
+        """Release all tasks at once, when every input is complete."""
+        self.release_after_delay(action, self.inputs(action), {step.waiting: step.tasks})
+
+    def release_after_delay(self, action: Element, takes: Arcs, gives: Arcs) -> Transition:
+        """Returns the transition that `takes`."""
+        time = Duration(self, self.application(action), "selfDelay").distribution()
+        if time is None:
+            return self.immediate("release", takes, gives, Role.RELEASE)
+        delayed = self.place("Delayed", role=Role.DELAY)
+        self.delay("release", time, {delayed: 1}, gives, Role.RELEASE)
+        return self.immediate("ready", takes, {delayed: 1})
+
+    def task(self, action: Element, running: Place) -> list[Transition]:
+        """What a task does once it has its core. Returns the transitions that end it."""
+        demand = Duration(self, self.application(action), "hostDemand")
+        if not demand.is_given:
+            message, remedy = "has no hostDemand", "Give the time of one task, as in (expr=300,unit=ms)."
+            self.diagnostics.error(action, message, remedy, given=[action])
+        times = demand.per_task(self.assumed_shape(action, demand), self.task_counts[action].tasks)
+        if len(times) == 1:
+            return [self.delay("work", times[0], {running: 1}, {})]
+        branches = []  # One for each task, which a ticket lets through once in each job.
+        for time in times:
+            ticket, working = self.place("Ticket"), self.place("Working", role=Role.RUNNING)
+            self.start(self.scenario.activity).gives(ticket)
+            self.immediate("pick", {running: 1, ticket: 1}, {working: 1})
+            branches.append(self.delay("work", time, {working: 1}, {}))
+        return branches
+
+    def assumed_shape(self, action: Element, duration: Duration) -> FromMean:
+        """What `--task-times` makes of a time that has only a mean."""
+        choice = self.options.task_times
+        if not duration.is_mean_only:
+            self.diagnostics.assume("Task times follow the distributions that the model gives.")
+            return Exponential
+        self.diagnostics.assume(
+            f"Task times that have only a mean are {_TASK_TIMES.get(str(choice), choice)}."
+        )
+        if choice.family == "deterministic":
+            return Deterministic
+        phases = 1 if choice.family == "exponential" else choice.phases or self.erlang_phases(action)
+        return partial(Erlang, phases=phases) if phases > 1 else Exponential
+
+    def erlang_phases(self, action: Element) -> int:
+        """For the choices of task times that take their phases from the model."""
+        raise bad_input(
+            f"--task-times {self.options.task_times} applies to Spark models only",
+            "Give the number of phases, as in erlang:4.",
+            self.scenario.activity.location(),
+        )
+
+    def application(self, action: Element) -> Element:
+        """The stereotype that makes the action a step."""
+        return next(applied for applied in action.stereotypes if applied.is_a(self.step_stereotype))
+
+    def tasks(self, application: Element, name: str) -> int | None:
+        return self.properties.count(application, name, maximum=limits.TASKS_PER_STEP)
+
+    def check_step(self, action: Element, /) -> None:
+        for name in ("rep", "prob"):
+            if self.properties.number(self.application(action), name) != 1:
+                message = f"has a {name} other than 1, which a step of a job cannot have"
+                self.diagnostics.error(action, message, "Remove it, and scale hostDemand instead.")
+
+    def refuse(self, node: Element) -> None:
+        if node.is_a("Action"):
+            self.diagnostics.error(node, "has no stereotype that makes it a step", self.step_remedy)
+        else:
+            remedy = "A job has only actions, forks, joins, and initial and final nodes."
+            self.diagnostics.error(node, f"{node.kind} is not supported in a job", remedy)

@@ -1,0 +1,122 @@
+"""Tez as it schedules at run time: some vertices are released task by task, before their sources finish."""
+
+import sys
+from fractions import Fraction
+from math import ceil, floor, gcd
+from typing import NamedTuple
+
+from dicebridge.net import Immediate, Place, Transition
+from dicebridge.rules import Role, TezScheduling, mapping, query
+from dicebridge.uml import Element
+
+from .job import Step
+from .tez import TezBarrierToNet
+
+_PREEMPTION = Immediate(priority=-sys.maxsize)  # Only when no waiting task can get a core otherwise.
+
+
+class Credit(NamedTuple):
+    """Each source task that ends earns `earned`. A release costs `price`, and needs `threshold` in hand."""
+
+    earned: int
+    price: int
+    threshold: int
+
+
+class TezToNet(TezBarrierToNet):
+    def main(self) -> None:
+        self.diagnostics.assume(f"Tez scheduling is {self.options.tez_scheduling}.")
+        super().main()
+
+    def release(self, action: Element, step: Step) -> None:
+        if self.is_pipelined(action):
+            self.release_one_to_one(action, step)
+        elif self.starts_early(action):
+            self.release_slowly(action, step)
+        else:
+            super().release(action, step)
+
+    def task(self, action: Element, running: Place) -> list[Transition]:
+        """A task that starts early keeps its container until the vertex's input is complete."""
+        if self.starts_early(action):
+            supplied = self.place("Supplied", role=Role.RUNNING)
+            self.immediate("proceed", {running: 1}, {supplied: 1}).needs(self.input_complete(action))
+            running = supplied
+        return super().task(action, running)
+
+    def is_pipelined(self, vertex: Element) -> bool:
+        one_to_one = any(feed.movement == "OneToOne" for feed in self.feeds(vertex))
+        return one_to_one and self.options.tez_scheduling == TezScheduling.RUNTIME
+
+    @query
+    def starts_early(self, vertex: Element) -> bool:
+        if self.options.tez_scheduling != TezScheduling.RUNTIME or self.is_pipelined(vertex):
+            return False
+        fractions = self.source_fractions(vertex)
+        has_other_feeds = any(feed.movement != "ScatterGather" for feed in self.feeds(vertex))
+        return fractions is not None and (fractions[0] < 1 or has_other_feeds)
+
+    @mapping("vertex2inputComplete")
+    def input_complete(self, vertex: Element) -> Place:
+        complete = self.place("InputComplete")
+        self.immediate("gather", self.inputs(vertex), {complete: 1})
+        return complete
+
+    def release_one_to_one(self, vertex: Element, step: Step) -> None:
+        """Release a task when one has ended in each one-to-one source, and all other sources are done."""
+        release = self.release_after_delay(vertex, {}, {step.waiting: 1})
+        for feed in self.feeds(vertex):
+            source, available = self.step(feed.source), self.place("Available")
+            release.takes(available)
+            if feed.movement == "OneToOne":
+                for task_end in source.task_ends:
+                    task_end.gives(available)
+            else:
+                source.finish.gives(available, step.tasks)
+        step.finish.inputs |= self.inputs(vertex)
+
+    def release_slowly(self, vertex: Element, step: Step) -> None:
+        """Release tasks in proportion to the finished share of the slowest scatter-gather source."""
+        unreleased = self.place("Unreleased")
+        self.start(self.scenario.activity).gives(unreleased, step.tasks)
+        release = self.release_after_delay(vertex, {unreleased: 1}, {step.waiting: 1})
+        low, high = self.source_fractions(vertex) or (1.0, 1.0)
+        for feed in self.feeds(vertex):
+            if feed.movement == "ScatterGather":
+                source = self.step(feed.source)
+                self.pace(release, source, step, slow_start_credit(source.tasks, step.tasks, low, high))
+        step.finish.takes(self.input_complete(vertex))
+        self.yield_to_upstream(vertex, step)
+
+    def pace(self, release: Transition, source: Step, step: Step, credit: Credit) -> None:
+        overdraft = max(credit.price - credit.threshold, 0)  # A marking cannot go below zero.
+        account = self.place("Credit", overdraft)
+        for task_end in source.task_ends:
+            task_end.gives(account, credit.earned)
+        release.takes(account, credit.price)
+        release.needs(account, credit.threshold + overdraft - credit.price)
+        step.finish.takes(account, credit.earned * source.tasks - credit.price * step.tasks + overdraft)
+        step.finish.gives(account, overdraft)
+
+    def yield_to_upstream(self, vertex: Element, step: Step) -> None:
+        """As Tez preempts, an early task gives up its container to the tasks that it waits for."""
+        flow = self.flow(vertex)
+        for ancestor in flow.upstream(flow.predecessors(vertex)):
+            if ancestor in self.task_counts and ancestor is not vertex:
+                starved = self.step(ancestor).waiting
+                step.acquire.inhibitors[starved] = 1
+                preempt = self.transition(
+                    "preempt", _PREEMPTION, {step.running: 1}, {step.waiting: 1, **step.claim}
+                )
+                preempt.needs(starved)
+
+
+def slow_start_credit(sources: int, tasks: int, low: float, high: float) -> Credit:
+    """Whole numbers that release ceil(tasks × (ended / sources − low) / (high − low)) tasks, as Tez does."""
+    first, last = (Fraction(share).limit_denominator(1000) * sources for share in (low, high))
+    if first == last:
+        return Credit(1, 0, ceil(first))
+    # One more is released while: ended × tasks − released × span > first × tasks.
+    span = last - first
+    scale = Fraction(span.denominator, gcd(tasks * span.denominator, span.numerator))
+    return Credit(int(tasks * scale), int(span * scale), floor(first * tasks * scale) + 1)
