@@ -1,0 +1,98 @@
+"""One configuration of a scenario, from its net to its result."""
+
+from collections.abc import Iterator, Mapping
+
+from dicebridge import solvers, vsl
+from dicebridge.errors import InputError, Location, Problem, SolverError
+from dicebridge.metrics import Plan, Result, SolverReport
+from dicebridge.metrics.requests import quantities_from
+from dicebridge.rules import Translation, translate
+from dicebridge.settings import Settings
+from dicebridge.solvers.interface import NetError, Solution
+from dicebridge.uml import Scenario
+from dicebridge.variables import Variables
+
+_ELEMENTS_NAMED = 5
+
+
+class Analysis:
+    """A net, its trace, and the plan for measuring it. Leave out the steps where only the metrics matter."""
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        translation: Translation,
+        settings: Settings,
+        with_steps: bool = True,
+        warnings: tuple[Problem, ...] = (),
+    ) -> None:
+        if translation.errors:
+            raise InputError(*translation.errors)
+        self.scenario = scenario
+        self.translation = translation
+        self.settings = settings
+        self.plan = Plan(scenario, translation.trace, settings.percentiles, with_steps)
+        extrapolations = _extrapolations(scenario, translation.inputs)
+        self.warnings = (*warnings, *translation.warnings, *self.plan.warnings, *extrapolations)
+
+    @classmethod
+    def of(
+        cls,
+        scenario: Scenario,
+        variables: Variables,
+        settings: Settings,
+        values: Mapping[str, float] | None = None,
+        with_steps: bool = True,
+    ) -> "Analysis":
+        """Run the rules. `values` override the variables, as one row of a sweep does."""
+        translation = translate(scenario, variables.bind(values), settings.rules)
+        return cls(scenario, translation, settings, with_steps, variables.warnings)
+
+    def solve(self) -> Result:
+        try:
+            return self.result(solvers.solve(self.translation.net, self.plan.query, self.settings.solver))
+        except NetError as error:
+            raise SolverError(*(self._located(problem, error) for problem in error.problems)) from None
+
+    def result(self, solution: Solution) -> Result:
+        """Map a solution of `plan.query` back to the model."""
+        metrics = self.plan.metrics(solution)
+        return Result(
+            self.scenario.activity.name,
+            SolverReport(
+                str(solution.solver), solution.confidence, solution.effort, self.settings.solver.seed
+            ),
+            metrics,
+            self.plan.percentiles(solution),
+            self.plan.steps(solution),
+            response_time=metrics[0].value * vsl.unit_scale(metrics[0].unit, vsl.Dimension.TIME),
+            measured_times=tuple(_measured_times(self.scenario)),
+            inputs=dict(sorted(self.translation.inputs.items())),
+            assumptions=(*self.translation.assumptions, *solution.notes),
+            warnings=tuple(map(str, self.warnings)),
+        )
+
+    def _located(self, problem: Problem, error: NetError) -> Problem:
+        first, *others = self.translation.trace.origins(error.nodes) or [self.scenario.activity]
+        also = f" (also at {', '.join(other.name for other in others[:_ELEMENTS_NAMED])})" if others else ""
+        return Problem(problem.message + also, problem.remedy, first.location())
+
+
+def _measured_times(scenario: Scenario) -> Iterator[float]:
+    for _, quantity in quantities_from(scenario.application, "respT", "meas"):
+        if isinstance(quantity.amount, vsl.Number) and vsl.Dimension.TIME.has_unit(quantity.unit or "s"):
+            yield quantity.amount.value * vsl.unit_scale(quantity.unit, vsl.Dimension.TIME)
+
+
+def _extrapolations(scenario: Scenario, inputs: Mapping[str, float]) -> Iterator[Problem]:
+    for name, value in inputs.items():
+        declaration = scenario.declarations.get(name)
+        if declaration and declaration.bounds:
+            low, high = declaration.bounds
+            if not low / 2 <= value <= high * 2:
+                measured = f"{low:g}" if low == high else f"{low:g} to {high:g}"
+                yield Problem(
+                    f"${name} = {value:g} is far outside the measured range ({measured})",
+                    "Take the result as rough, or import a run nearer to this value as well.",
+                    Location(scenario.model.path),
+                )

@@ -1,0 +1,105 @@
+"""Everything that can be said of a model without solving it."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from dicebridge import vsl
+from dicebridge.analysis import Analysis
+from dicebridge.errors import InputError, Problem
+from dicebridge.rules import translate
+from dicebridge.settings import Settings
+from dicebridge.uml import Element, Scenario
+from dicebridge.variables import Variables
+
+
+@dataclass(frozen=True, slots=True)
+class VariableReport:
+    name: str
+    is_output: bool
+    meaning: str
+    unit: str
+    default: str | None
+    value: float | None
+    users: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class TaskCountReport:
+    name: str
+    tasks: int | None  # None while the model has errors.
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class CheckReport:
+    scenario: str
+    errors: tuple[Problem, ...]
+    warnings: tuple[Problem, ...]
+    variables: tuple[VariableReport, ...]
+    task_counts: tuple[TaskCountReport, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class _Use:
+    user: str
+    meaning: str
+    unit: str
+    is_output: bool
+
+
+def check_scenario(scenario: Scenario, variables: Variables, settings: Settings) -> CheckReport:
+    translation = translate(scenario, variables.bind(), settings.rules)
+    errors: tuple[Problem, ...] = ()
+    try:
+        warnings = Analysis(scenario, translation, settings, False, variables.warnings).warnings
+    except InputError as error:
+        errors, warnings = error.problems, (*variables.warnings, *translation.warnings)
+    mapped = [link.source for link in translation.trace.links]
+    return CheckReport(
+        scenario.activity.name,
+        errors,
+        warnings,
+        tuple(_variable_reports(scenario, variables.bind(), mapped)),
+        tuple(
+            TaskCountReport(step.name, None if translation.errors else count.tasks, count.reason)
+            for step, count in translation.task_counts.items()
+        ),
+    )
+
+
+def _variable_reports(
+    scenario: Scenario, bindings: vsl.Bindings, mapped: list[Element]
+) -> Iterator[VariableReport]:
+    uses: dict[str, list[_Use]] = defaultdict(list, {name: [] for name in scenario.declarations})
+    in_scope = {scenario.activity, *mapped}
+    for application in scenario.model.elements:
+        if application.is_stereotype and not in_scope.isdisjoint(application.ancestry()):
+            for name, use in _uses_in(application):
+                uses[name].append(use)
+    for name, found in uses.items():
+        declaration, value = scenario.declarations.get(name), None
+        with suppress(vsl.VslError):
+            value = bindings.number(vsl.Variable(name))
+        yield VariableReport(
+            name,
+            is_output=declaration.is_output if declaration else any(use.is_output for use in found),
+            meaning="; ".join(dict.fromkeys(use.meaning for use in found if use.meaning)),
+            unit=", ".join(dict.fromkeys(use.unit for use in found if use.unit)),
+            default=declaration.default_text if declaration else None,
+            value=value,
+            users=tuple(dict.fromkeys(use.user for use in found)),
+        )
+
+
+def _uses_in(application: Element) -> Iterator[tuple[str, _Use]]:
+    for feature_name in (name for name in application.value_lines if name != "context"):
+        feature = application.metaclass.features[feature_name]
+        for value in application.texts(feature_name):
+            unit, is_output = "", False
+            with suppress(vsl.VslError):
+                quantity = vsl.Quantity.of(vsl.parse(value.text))
+                unit, is_output = quantity.unit or feature.unit, quantity.source == "calc"
+            for name in vsl.VARIABLE.findall(value.text):
+                yield name, _Use(f"{application.name}.{feature_name}", feature.meaning, unit, is_output)

@@ -1,0 +1,53 @@
+from dataclasses import asdict
+
+import typer
+
+from dicebridge import api
+from dicebridge.checking import CheckReport, VariableReport
+from dicebridge.cli.options import AsJson, ModelOptions
+from dicebridge.cli.terminal import print_json, print_problems, print_table
+from dicebridge.errors import InputError
+
+_MOST_USERS = 3
+
+
+def check(source: ModelOptions, as_json: AsJson = False) -> None:
+    """List a model's problems, variables and task counts, and solve nothing."""
+    report = api.check(
+        source.model,
+        source.variables,
+        variables_file=source.variables_file,
+        scenario=source.scenario,
+        **source.options,
+    )
+    if as_json:
+        print_json(asdict(report))
+    else:
+        _print_report(report)
+    print_problems("warning", report.warnings)
+    if report.errors:
+        raise InputError(*report.errors)
+    typer.echo(f"{report.scenario} is ready to run.", err=True)
+
+
+def _print_report(report: CheckReport) -> None:
+    if report.variables:
+        inputs_first = sorted(report.variables, key=lambda variable: variable.is_output)
+        print_table(["Variable", ">Value", ">Default", "Unit", "Meaning", "Used by"], map(_row, inputs_first))
+        print()
+    if report.task_counts:
+        print_table(
+            ["Step", ">Tasks", "Reason"],
+            (
+                [step.name, f"{step.tasks:,}" if step.tasks else "?", step.reason]
+                for step in report.task_counts
+            ),
+        )
+        print()
+
+
+def _row(variable: VariableReport) -> list[str]:
+    value = "result" if variable.is_output else "?" if variable.value is None else f"{variable.value:.12g}"
+    users, more = ", ".join(variable.users[:_MOST_USERS]), len(variable.users) - _MOST_USERS
+    used_by = f"{users} and {more:,} more" if more > 0 else users or "nothing"
+    return [variable.name, value, variable.default or "", variable.unit, variable.meaning, used_by]

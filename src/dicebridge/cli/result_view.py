@@ -1,0 +1,71 @@
+"""A result as tables."""
+
+from collections.abc import Sequence
+
+import typer
+
+from dicebridge.cli.terminal import print_table
+from dicebridge.metrics import Metric, Result, StepMetrics
+from dicebridge.readable import seconds, significant
+
+_MOST_STEPS = 25
+
+
+def print_result(result: Result) -> None:
+    typer.secho(f"{result.scenario} takes {seconds(result.response_time)} on average.", bold=True)
+    if result.measured_times:
+        print(f"The model records real runs of {', '.join(map(seconds, result.measured_times))}.")
+    print()
+    confidence = result.solver.confidence
+    print_table(
+        [
+            "Element",
+            "Metric",
+            "Variable",
+            ">Value",
+            "Unit",
+            f"{confidence:g} % interval" if confidence else "",
+        ],
+        map(_metric_row, (*result.metrics, *result.percentiles)),
+    )
+    if result.steps:
+        print()
+        _print_steps(result.steps)
+    print(f"\nSolver: {', '.join(filter(None, (result.solver.name, result.solver.effort)))}.")
+    for assumption in result.assumptions:
+        print(assumption)
+
+
+def _metric_row(metric: Metric) -> list[str]:
+    interval = " to ".join(significant(bound, 5) for bound in metric.interval or ())
+    return [
+        metric.name,
+        metric.label,
+        metric.variable or "",
+        significant(metric.value, 5),
+        metric.unit,
+        interval,
+    ]
+
+
+def _print_steps(steps: Sequence[StepMetrics]) -> None:
+    longest = set(sorted(steps, key=lambda step: step.delay + step.time)[-_MOST_STEPS:])
+    has_delays = any(step.delay for step in steps)
+    print_table(
+        ["Step", ">Tasks", *[">Delay"] * has_delays, ">Time", ">Wait for a core", ">Core time", ""],
+        (
+            [
+                step.name,
+                f"{step.tasks:,}" if step.tasks else "",
+                *[seconds(step.delay)] * has_delays,
+                seconds(step.time),
+                seconds(step.wait) if step.tasks else "",
+                f"{step.core_share:.1f} %" if step.tasks else "",
+                "<- bottleneck" if step.bottleneck else "",
+            ]
+            for step in steps
+            if step in longest or step.bottleneck
+        ),
+    )
+    if len(steps) > _MOST_STEPS:
+        print(f"These are the longest of {len(steps):,} steps. --json has them all.")

@@ -1,0 +1,29 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from dicebridge import api
+from dicebridge.cli.options import AsJson, ModelOptions
+from dicebridge.cli.terminal import print_json, print_problems
+
+
+def transform(
+    source: ModelOptions,
+    output: Annotated[Path, Option("-o", "--output", metavar="DIR", help="The folder to write into.")],
+    as_json: AsJson = False,
+) -> None:
+    """Write a model's net as PNML and for GreatSPN, with its trace."""
+    artefacts = api.transform(
+        source.model,
+        output,
+        source.variables,
+        variables_file=source.variables_file,
+        scenario=source.scenario,
+        **source.options,
+    )
+    print_problems("warning", artefacts.warnings)
+    if as_json:
+        print_json({"files": artefacts.paths, "warnings": artefacts.warnings})
+    else:
+        print(*artefacts.paths, sep="\n")

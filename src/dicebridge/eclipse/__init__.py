@@ -1,0 +1,1 @@
+"""The files in which the Eclipse DICE Simulator keeps a run."""

@@ -1,0 +1,7 @@
+"""From a net's long-run measures back to the model's metrics, through the trace."""
+
+from dicebridge.metrics.plan import Plan
+from dicebridge.metrics.requests import MEASURES, Request
+from dicebridge.metrics.results import Metric, Result, SolverReport, StepMetrics
+
+__all__ = ["MEASURES", "Metric", "Plan", "Request", "Result", "SolverReport", "StepMetrics"]

@@ -1,0 +1,148 @@
+"""Turns the metrics that are wanted into a solver's query, and its solution back into metrics."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from math import isfinite
+
+from dicebridge import vsl
+from dicebridge.errors import Problem, SolverError
+from dicebridge.metrics.gauges import StepGauges, gauges_for
+from dicebridge.metrics.requests import MEASURES, Request, requests_on
+from dicebridge.metrics.results import Metric, StepMetrics
+from dicebridge.net import Ratio
+from dicebridge.rules import Trace
+from dicebridge.solvers.interface import Estimate, Query, Solution
+from dicebridge.uml import Element, Scenario
+
+
+class Plan:
+    """`requests` are in the order of the result's metrics."""
+
+    def __init__(
+        self, scenario: Scenario, trace: Trace, percentiles: Sequence[float], with_steps: bool
+    ) -> None:
+        self._scenario = scenario
+        self._gauges = gauges_for(scenario.activity, trace)
+        self._ratios: dict[tuple[Element, str], Ratio | None] = {}
+        self._steps = self._gauges.steps() if with_steps else []
+        asked = list(requests_on(self._elements_in_scope(trace)))
+        self.warnings = [_unanswered(request) for request in asked if not self._can_answer(request)]
+        self.requests = self._with_implied(list(filter(self._can_answer, asked)))
+        job_time = Request.implied(scenario.application, "respT")
+        self._percentiles = [replace(job_time, percentile=level) for level in percentiles]
+        self.query = self._query()
+
+    def metrics(self, solution: Solution) -> tuple[Metric, ...]:
+        return tuple(self._metric(request, solution) for request in self.requests)
+
+    def percentiles(self, solution: Solution) -> tuple[Metric, ...]:
+        return tuple(self._metric(request, solution) for request in self._percentiles)
+
+    def steps(self, solution: Solution) -> tuple[StepMetrics, ...]:
+        """The bottleneck is the step that takes longest."""
+
+        def value(ratio: Ratio | None) -> float:
+            return max(0.0, solution.details[ratio]) if ratio else 0.0
+
+        busy_cores = sum(value(step.busy_cores) for step in self._steps)
+        slowest = max(self._steps, key=lambda step: value(step.delay) + value(step.time), default=None)
+        return tuple(
+            StepMetrics(
+                step.element.id,
+                step.element.name,
+                step.tasks,
+                delay=value(step.delay),
+                time=value(step.time),
+                wait=value(step.wait),
+                core_share=100 * value(step.busy_cores) / busy_cores if busy_cores else 0.0,
+                bottleneck=step is slowest,
+            )
+            for step in self._steps
+        )
+
+    def _elements_in_scope(self, trace: Trace) -> list[Element]:
+        scenario = self._scenario
+        listed = [used.owner for used in scenario.application.many("usedResources") if used.owner]
+        mapped = (link.source for link in trace.links)
+        return list(dict.fromkeys([scenario.activity, *self._gauges.resources, *listed, *mapped]))
+
+    def _ratio(self, request: Request) -> Ratio | None:
+        key = (request.element, request.measure)
+        if key not in self._ratios:
+            self._ratios[key] = self._gauges.ratio(*key)
+        return self._ratios[key]
+
+    def _can_answer(self, request: Request) -> bool:
+        if request.percentile:
+            is_job_time = request.element is self._scenario.activity and request.measure == "respT"
+            return is_job_time and self._gauges.job_end is not None
+        return request.statistic == "mean" and self._ratio(request) is not None
+
+    def _with_implied(self, asked: list[Request]) -> list[Request]:
+        """What is always reported comes first, in the model's own words where it asks for it."""
+        means = {(each.element, each.measure): each for each in reversed(asked) if not each.percentile}
+        first = [means.get((each.element, each.measure), each) for each in self._always_reported()]
+        return list(dict.fromkeys([*first, *asked]))
+
+    def _always_reported(self) -> Iterator[Request]:
+        application = self._scenario.application
+        yield Request.implied(application, "respT")
+        yield Request.implied(application, "throughput")
+        for resource in self._gauges.resources:
+            holders = (
+                applied for applied in resource.stereotypes if "utilization" in applied.metaclass.features
+            )
+            yield Request.implied(next(holders), "utilization")
+        if not self._gauges.resources:
+            yield Request.implied(application, "utilization")
+
+    def _query(self) -> Query:
+        wanted = [*self.requests, *self._percentiles]
+        return Query(
+            targets=list(dict.fromkeys(filter(None, map(self._ratio, self.requests)))),
+            details=[ratio for step in self._steps for ratio in _ratios_of(step)],
+            job_end=self._gauges.job_end,
+            percentiles=sorted({request.percentile for request in wanted if request.percentile}),
+        )
+
+    def _metric(self, request: Request, solution: Solution) -> Metric:
+        ratio, element = self._ratio(request), request.element
+        assert ratio, "only what can be answered is requested"
+        estimate = solution.percentiles[request.percentile] if request.percentile else solution.targets[ratio]
+        if not isfinite(estimate.value):
+            message = f"has no {request.measure}, since nothing ever completes there"
+            raise SolverError(Problem(message, "Check the flow that leads to it.", element.location()))
+        value, interval = _in_unit(estimate, request)
+        return Metric(
+            element.id,
+            element.name,
+            request.measure,
+            request.variable,
+            value,
+            request.unit,
+            interval,
+            request.percentile,
+        )
+
+
+def _ratios_of(step: StepGauges) -> Iterator[Ratio]:
+    return filter(None, (step.delay, step.time, step.wait, step.busy_cores))
+
+
+def _in_unit(estimate: Estimate, request: Request) -> tuple[float, tuple[float, float] | None]:
+    scale = vsl.unit_scale(request.unit, MEASURES[request.measure])
+    ceiling = 100.0 if request.measure == "utilization" else float("inf")
+
+    def convert(number: float) -> float:
+        return min(max(0.0, float(number)), ceiling) / scale
+
+    bounds = estimate.interval
+    return convert(estimate.value), (convert(bounds[0]), convert(bounds[1])) if bounds else None
+
+
+def _unanswered(request: Request) -> Problem:
+    statistic = "" if request.statistic == "mean" else f" with statQ={request.statistic}"
+    return Problem(
+        f"{request.measure}{statistic} is requested, but is not computed for this element",
+        location=request.application.location(request.text.line if request.text else None),
+    )
