@@ -35,6 +35,7 @@ def run(
     scenario: str | None = None,
     output: FilePath | None = None,
     annotate: FilePath | None = None,
+    dice_files: FilePath | None = None,
     **options: Unpack[Options],
 ) -> Result:
     """Solve a model. `output` is a folder for the net's files; `annotate` gets the model with its results."""
@@ -46,6 +47,10 @@ def run(
     result = analysis.solve()
     if annotate:
         writeback.annotate(analysis.scenario, analysis.plan.requests, result, Path(annotate))
+    if dice_files:
+        from dicebridge.eclipse.run_files import write_run_files
+
+        write_run_files(analysis, result, Path(dice_files))
     return result
 
 

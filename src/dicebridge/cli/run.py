@@ -23,9 +23,27 @@ def run(
     annotate: Annotated[
         Path | None, Option(metavar="OUT.uml", help="Write the model with its results. OUT may be MODEL.")
     ] = None,
+    dice_files: Annotated[
+        Path | None, Option(metavar="DIR", help="Write the files of a run as the DICE Simulator keeps them.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Predict a model's response time, throughput and utilization."""
+    if source.model.suffix.lower() != ".uml":  # Most runs need not import what reads DICE's launch files.
+        from dicebridge.cli.launch import run_launch
+        from dicebridge.eclipse.launch import is_launch
+
+        if is_launch(source.model):
+            run_launch(
+                source,
+                solving,
+                percentiles=_USUAL_PERCENTILES if percentiles else (),
+                output=output,
+                annotate=annotate,
+                dice_files=dice_files,
+                as_json=as_json,
+            )
+            return
     with status_line() as progress:
         options = source.options | solving.options
         options |= {"progress": progress, "percentiles": _USUAL_PERCENTILES if percentiles else ()}
@@ -36,6 +54,7 @@ def run(
             scenario=source.scenario,
             output=output,
             annotate=annotate,
+            dice_files=dice_files,
             **options,
         )
     print_problems("warning", result.warnings)
