@@ -1,1 +1,46 @@
-"""Solvers: they see a net and a query, and nothing of UML."""
+"""Solvers: they see a net and a query, and nothing of UML. Each is imported when it is first used."""
+
+from collections.abc import Sequence
+
+from dicebridge.net import Net, Transition
+from dicebridge.solvers.interface import (
+    Estimate,
+    JobSamples,
+    NetError,
+    Query,
+    Solution,
+    SolverName,
+    SolverSettings,
+)
+
+__all__ = [
+    "Estimate",
+    "JobSamples",
+    "NetError",
+    "Query",
+    "Solution",
+    "SolverName",
+    "SolverSettings",
+    "sample_jobs",
+    "solve",
+]
+
+
+def solve(net: Net, query: Query, settings: SolverSettings) -> Solution:
+    """Answer a query with the solver that the settings name. A fault of the net raises `NetError`."""
+    if settings.solver is SolverName.GREATSPN:
+        from dicebridge.solvers import greatspn
+
+        return greatspn.solve(net, query, settings)
+    from dicebridge.solvers import embedded
+
+    return embedded.solve(net, query, settings)
+
+
+def sample_jobs(
+    net: Net, job_end: Transition, watched: Sequence[Transition], settings: SolverSettings, jobs: int
+) -> JobSamples:
+    """Simulate up to `jobs` jobs, fewer if they are huge, and time the watched transitions in a typical one."""
+    from dicebridge.solvers.simulation import durations
+
+    return durations.sample_jobs(net, job_end, watched, settings, jobs)

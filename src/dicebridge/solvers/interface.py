@@ -76,6 +76,16 @@ class Solution:
     notes: Sequence[str] = ()  # Approximations that the user should know of.
 
 
+@dataclass(frozen=True, slots=True)
+class JobSamples:
+    """True samples of a job, in seconds."""
+
+    durations: Sequence[float]
+    median_duration: float  # Of the job nearest the median, which `firing_times` describes.
+    # The first and last firing of each watched transition that fired, from the start of that job.
+    firing_times: Mapping[Transition, tuple[float, float]]
+
+
 class NetError(SolverError):
     """A fault in the net's behaviour. The caller maps `nodes` back to the elements that they came from."""
 

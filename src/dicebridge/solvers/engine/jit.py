@@ -1,0 +1,83 @@
+"""How the engine is compiled and cached.
+
+Compiled code never allocates: Python hands it every table. So it runs without Numba's reference counts,
+whose atomic updates would cost more than a firing does.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, Generic, ParamSpec, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core import event
+
+Table = Any  # A NumPy array, mostly of records. Compiled code reads `table[row].field`.
+Record = Any
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+
+
+def record_type(**fields: type) -> np.dtype[np.void]:
+    return np.dtype(list(fields.items()), align=True)
+
+
+def _compile(function: Callable[..., Any], **options: bool) -> Any:
+    jit: Any = numba.njit
+    return jit(function, _nrt=False, error_model="numpy", no_cfunc_wrapper=True, **options)
+
+
+def inlined(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """A part of a kernel. Python cannot call it."""
+    compiled = _compile(function, forceinline=True, no_cpython_wrapper=True)
+    return cast(Callable[_Arguments, _Result], compiled)
+
+
+@inlined
+def signed(number: Any) -> int:
+    """Numba's `int` leaves a number unsigned, and one variable that takes both kinds becomes a float."""
+    return int(np.int64(number))
+
+
+class Kernel(Generic[_Arguments, _Result]):
+    """A compiled function that Python calls. It releases the interpreter's lock and is cached on disk."""
+
+    def __init__(self, function: Callable[_Arguments, _Result]) -> None:
+        # Numba watches only a kernel's own file, so the cache entry is named after all of the engine's.
+        function.__qualname__ += f"_{_source_digest()}"
+        self._compiled = _compile(function, nogil=True)
+        with suppress(RuntimeError):  # Neither the package nor the user's cache folder is writable.
+            self._compiled.enable_caching()
+
+    def __call__(
+        self, announce: Callable[[str], None], /, *arguments: _Arguments.args, **named: _Arguments.kwargs
+    ) -> _Result:
+        if self._compiled.overloads:
+            return cast(_Result, self._compiled(*arguments, **named))
+        with event.install_listener("numba:compile", _Announcer(self._compiled, announce)):
+            return cast(_Result, self._compiled(*arguments, **named))
+
+
+class _Announcer(event.Listener):
+    def __init__(self, compiled: Any, announce: Callable[[str], None]) -> None:
+        self._compiled = compiled
+        self._announce = announce
+
+    def on_start(self, started: Any) -> None:
+        if started.data["dispatcher"] is self._compiled:
+            kept = self._compiled.stats.cache_path is not None
+            remark = "This happens once." if kept else "Set NUMBA_CACHE_DIR to a writable folder to keep it."
+            self._announce(f"Compiling the solver, which takes a few seconds. {remark}")
+
+    def on_end(self, ended: Any) -> None:
+        """The next line of status follows soon enough."""
+
+
+@cache
+def _source_digest() -> str:
+    sources = sorted(Path(__file__).parent.glob("*.py"))
+    return sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()[:12]

@@ -1,0 +1,54 @@
+"""What can be wrong with a net's behaviour, in the same words from every solver."""
+
+from collections.abc import Sequence
+
+from dicebridge.errors import Problem
+from dicebridge.net import Net, Node, Place, Transition
+from dicebridge.solvers.interface import NetError
+
+_NAMES_SHOWN = 4
+
+
+def deadlock(net: Net, tokens: Sequence[int]) -> NetError:
+    """Blames the transitions that have part of what they need, and the places where tokens have gathered."""
+    marking = dict(zip(net.places, tokens, strict=True))
+    gathered = [place for place in net.places if marking[place] > place.tokens]
+    stuck = dict.fromkeys(gathered or [place for place in net.places if marking[place]])
+    blocked = [transition for transition in net.transitions if any(p in stuck for p in transition.inputs)]
+    lacking = [
+        place for transition in blocked for place, need in transition.inputs.items() if marking[place] < need
+    ]
+    message = "the net deadlocks"
+    message += f" with tokens left in {_names(list(stuck))}" if stuck else " with no token left"
+    if blocked:
+        message += f": {_names(blocked)} cannot fire"
+    if lacking:
+        message += f" for lack of tokens in {_names(list(dict.fromkeys(lacking)))}"
+    remedy = (
+        "Check that every join gets all its inputs, every resource is given back, and the net starts over."
+    )
+    return NetError(Problem(message, remedy), [*blocked, *stuck])
+
+
+def timeless_loop(transitions: Sequence[Transition]) -> NetError:
+    message = f"time never passes: {_names(transitions)} can fire for ever without a delay"
+    return NetError(
+        Problem(message, "Give a step on the loop a positive time, or give it an exit."), transitions
+    )
+
+
+def unbounded(place: Place) -> NetError:
+    message = f"the net is unbounded: tokens gather in {_names([place])} faster than they leave"
+    return NetError(Problem(message, "Lower the arrival rate, or add capacity where they wait."), [place])
+
+
+def out_of_time(seconds: float, state: str, nodes: Sequence[Node] = ()) -> NetError:
+    message = f"no result within {seconds:g} s: {state}"
+    if nodes:
+        message += f" ({_names(nodes)})"
+    return NetError(Problem(message, "Raise --timeout, or ask for less with a larger --accuracy."), nodes)
+
+
+def _names(nodes: Sequence[Node]) -> str:
+    shown = ", ".join(f"'{node.name}'" for node in nodes[:_NAMES_SHOWN])
+    return f"{shown} and {len(nodes) - _NAMES_SHOWN:,} more" if len(nodes) > _NAMES_SHOWN else shown

@@ -1,0 +1,23 @@
+"""Evaluates ratios from the long-run mean of each node."""
+
+from collections.abc import Iterable, Mapping
+from math import nan
+
+from dicebridge.net import Node, Ratio, Reward
+
+_ROUNDING = 1e-13
+
+
+def evaluate(ratios: Iterable[Ratio], means: Mapping[Node, float]) -> dict[Ratio, float]:
+    """`means` holds each place's mean marking and each transition's throughput."""
+    values = {}
+    for ratio in ratios:
+        denominator = _rate(ratio.denominator, means)
+        values[ratio] = _rate(ratio.numerator, means) / denominator if denominator else nan
+    return values
+
+
+def _rate(reward: Reward, means: Mapping[Node, float]) -> float:
+    """Terms that cancel, as those of an unused pool do, give a clean zero."""
+    rate = reward.rate(means)
+    return rate if abs(rate) > _ROUNDING * abs(reward.time) else 0.0

@@ -1,0 +1,1 @@
+"""Estimates by simulation: streams of observations, their statistics, and when to stop."""

@@ -1,0 +1,102 @@
+"""True samples of a job's duration: its percentiles, and the course of a typical job."""
+
+from collections.abc import Sequence
+from math import ceil, inf
+
+import numpy as np
+
+from dicebridge.net import TIME, Net, Transition
+from dicebridge.solvers import faults
+from dicebridge.solvers.engine.events import Holding
+from dicebridge.solvers.engine.flatten import FlatNet, flatten
+from dicebridge.solvers.interface import Estimate, JobSamples, SolverSettings
+from dicebridge.solvers.pace import OutOfTime, Pace
+from dicebridge.solvers.simulation.statistics import RESOLUTION, normal_quantile, quantile_ranks
+from dicebridge.solvers.simulation.stream import Experiment, Floats, Stream
+from dicebridge.solvers.simulation.team import Team
+
+_FIRINGS_FOR_SAMPLES = 20_000_000
+_FEWEST_JOBS = 64
+_MOST_JOBS = 2**24  # They are all kept and sorted.
+_LEAST_GROWTH, _MOST_GROWTH = 1.25, 8.0
+
+
+def sample_jobs(
+    net: Net, job_end: Transition, watched: Sequence[Transition], settings: SolverSettings, jobs: int
+) -> JobSamples:
+    experiment = _experiment(flatten(net), job_end, settings, Pace(settings))
+    try:
+        stream = Stream(experiment, 0)
+        durations = stream.observe(1, 1)[:, 0]
+        more = min(jobs, _FIRINGS_FOR_SAMPLES // stream.firings) - 1
+        if more > 0:
+            added = durations.repeat(more) if stream.is_repetitive else stream.observe(more, 1)[:, 0]
+            durations = np.concatenate([durations, added])
+        typical = int(np.abs(durations - np.median(durations)).argmin())
+        replay = Stream(experiment, 0)  # The same random numbers lead to the same job again.
+        replay.observe(typical + 1, 1)
+    except OutOfTime:
+        raise faults.out_of_time(settings.timeout, "too few jobs have ended", [job_end]) from None
+    firing_times = {transition: times for transition in watched if (times := replay.firing_times(transition))}
+    return JobSamples(durations.tolist(), float(durations[typical]), firing_times)
+
+
+def estimate_percentiles(
+    flat: FlatNet, job_end: Transition, percents: Sequence[float], settings: SolverSettings, pace: Pace
+) -> tuple[dict[float, Estimate], list[str]]:
+    """The percentiles, and notes on their intervals."""
+    team = Team(_experiment(flat, job_end, settings, pace), settings.threads)
+    try:
+        durations = _sample_until_accurate(team, percents, settings, pace)
+    except OutOfTime:
+        raise faults.out_of_time(settings.timeout, "the percentiles need more jobs", [job_end]) from None
+
+    estimates, notes = {}, []
+    for percent in percents:
+        ranks = quantile_ranks(len(durations), percent, settings.confidence)
+        low, value, high = durations.take(ranks, mode="clip").tolist()
+        estimates[percent] = Estimate(value, (low, high))
+        if (high - low) / 2 > value * max(settings.accuracy / 100, RESOLUTION):
+            notes.append(
+                f"Percentile {percent:g} is less accurate than asked: few jobs take about that long."
+            )
+    if not team.regenerates:
+        notes.append("One job affects the next, so the intervals of the percentiles may be too narrow.")
+    return estimates, notes
+
+
+def _experiment(flat: FlatNet, job_end: Transition, settings: SolverSettings, pace: Pace) -> Experiment:
+    return Experiment(flat, [TIME], job_end, Holding.SAMPLED, settings.seed, pace)
+
+
+def _sample_until_accurate(
+    team: Team, percents: Sequence[float], settings: SolverSettings, pace: Pace
+) -> Floats:
+    """Sorted durations."""
+    pace.status = "Sampling jobs for the percentiles"
+    durations = team.streams[0].observe(1, 1)[:, 0]
+    wanted = 1 if team.streams[0].is_repetitive else _FEWEST_JOBS
+    while len(durations) < wanted:
+        added = team.observe_jobs(wanted - len(durations), 1, team.firings / len(durations))
+        durations = np.sort(np.concatenate([durations, *(part[:, 0] for part in added)]))
+        pace.status = f"Sampling for the percentiles: {len(durations):,} jobs"
+        shortfall = max(_shortfall(durations, percent, settings) for percent in percents)
+        if shortfall > 1:
+            wanted = min(ceil(len(durations) * min(max(shortfall, _LEAST_GROWTH), _MOST_GROWTH)), _MOST_JOBS)
+    return durations
+
+
+def _shortfall(durations: Floats, percent: float, settings: SolverSettings) -> float:
+    """How many times these samples a percentile needs."""
+    count, accuracy = len(durations), max(settings.accuracy / 100, RESOLUTION)
+    low, middle, high = quantile_ranks(count, percent, settings.confidence)
+    if low < 0 or high >= count:
+        return 2.0
+    half_width = (durations[high] - durations[low]) / 2
+    if half_width == 0:
+        return 0.0
+    shortfall = float(half_width / (accuracy * durations[middle])) ** 2 if durations[middle] else inf
+    if np.diff(durations[low : high + 1]).max() > half_width:
+        # It may lie in a gap between the possible durations, which no sample narrows. Settle for its rank.
+        return min(shortfall, (normal_quantile(settings.confidence) / accuracy) ** 2 / count)
+    return shortfall

@@ -1,0 +1,74 @@
+"""Confidence intervals, and a test of independence.
+
+Observations are rows. Their columns hold the numerator and the denominator of each ratio in turn.
+"""
+
+from functools import lru_cache
+from math import sqrt
+from statistics import NormalDist
+
+import numpy as np
+
+from dicebridge.solvers.simulation.stream import Floats
+
+RESOLUTION = 1e-9  # A relative difference below this is rounding.
+
+
+def normal_quantile(confidence: float) -> float:
+    """For a two-sided interval at a level in percent."""
+    return NormalDist().inv_cdf(0.5 + confidence / 200)
+
+
+@lru_cache(maxsize=256)
+def student_quantile(confidence: float, freedom: int) -> float:
+    """Fisher's expansion (Abramowitz and Stegun 26.7.5), which spares a run the import of SciPy."""
+    z = normal_quantile(confidence)
+    corrections = (
+        (z**3 + z) / 4,
+        (5 * z**5 + 16 * z**3 + 3 * z) / 96,
+        (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
+        (79 * z**9 + 776 * z**7 + 1482 * z**5 - 1920 * z**3 - 945 * z) / 92160,
+    )
+    return z + sum(correction / freedom**power for power, correction in enumerate(corrections, 1))
+
+
+def residuals(observations: Floats) -> Floats:
+    """What each observation adds to the relative error of each ratio. None for a ratio that is 0 or nan."""
+    totals = observations.sum(axis=0)
+    shares = observations / np.where(totals == 0, np.nan, totals)
+    return np.nan_to_num(shares[:, 0::2] - shares[:, 1::2], copy=False)
+
+
+def relative_variances(observations: Floats) -> Floats:
+    """Of the estimate of each ratio, from independent observations."""
+    count = len(observations)
+    variances: Floats = np.square(residuals(observations)).sum(axis=0) * (count / (count - 1))
+    return variances
+
+
+def serial_correlations(observations: Floats) -> Floats:
+    """Between each observation and the next, for each ratio. A trend counts as correlation."""
+    errors = residuals(observations)
+    squares = np.square(errors).sum(axis=0) + RESOLUTION**2
+    correlations: Floats = (errors[1:] * errors[:-1]).sum(axis=0) / squares
+    return correlations
+
+
+def merge(observations: Floats, batches: int) -> Floats:
+    """Sum neighbours into at most so many rows."""
+    count = len(observations)
+    if count <= batches:
+        return observations
+    return np.add.reduceat(observations, np.arange(batches) * count // batches)
+
+
+def quantile_ranks(count: int, percent: float, confidence: float) -> tuple[int, int, int]:
+    """Where a percentile and its bounds lie among sorted samples. Too few put a bound out of range.
+
+    The bounds hold for any distribution: they are the binomial ones, by a skew-corrected normal formula.
+    """
+    share, z = percent / 100, normal_quantile(confidence)
+    centre = count * share + (1 - 2 * share) * (z * z - 1) / 6
+    spread = z * sqrt(count * share * (1 - share))
+    middle = min(max(int(np.ceil(count * share)) - 1, 0), count - 1)
+    return int(np.floor(centre - spread - 0.5)), middle, int(np.ceil(centre + spread - 0.5))
