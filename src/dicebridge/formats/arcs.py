@@ -1,0 +1,22 @@
+"""A net's arcs as objects of their own, which is how the XML formats list them."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from dicebridge.net import Net, Node
+
+
+class Arc(NamedTuple):
+    kind: Literal["input", "output", "inhibitor"]
+    source: Node
+    target: Node
+    multiplicity: int
+
+
+def arcs_of(net: Net) -> Iterator[Arc]:
+    for transition in net.transitions:
+        yield from (Arc("input", place, transition, count) for place, count in transition.inputs.items())
+        yield from (Arc("output", transition, place, count) for place, count in transition.outputs.items())
+        yield from (
+            Arc("inhibitor", place, transition, count) for place, count in transition.inhibitors.items()
+        )

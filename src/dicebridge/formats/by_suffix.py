@@ -1,0 +1,75 @@
+"""Reading and writing a net in the format that its file's name calls for."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from dicebridge import files
+from dicebridge.errors import InputError, Location, bad_input
+from dicebridge.formats import anm, netdef_reader, netdef_writer, pnml, pnpro
+from dicebridge.formats.closest import Fitted, fit_to_editor, fit_to_simulator
+from dicebridge.net import Net
+
+
+@dataclass(frozen=True, slots=True)
+class Written:
+    """The files that hold a net, and how they differ from it."""
+
+    paths: tuple[Path, ...]
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class _Format:
+    suffix: str
+    read: Callable[[Path], Net]
+    render: Callable[[Net, Path], Mapping[Path, str]]  # An empty text stands for a file that must not exist.
+    fit: Callable[[Net], Fitted] = Fitted
+
+
+_FORMATS = (
+    _Format(".pnml", pnml.read, pnml.render_files),
+    _Format(".anm.xmi", anm.read, anm.render_files),
+    _Format(".net", netdef_reader.read, netdef_writer.render_files, fit_to_simulator),
+    _Format(".PNPRO", pnpro.read, pnpro.render_files, fit_to_editor),
+)
+
+
+def read_net(path: Path) -> Net:
+    """The net in a file. Whatever a `Net` cannot represent is refused."""
+    return _format_of(path).read(path)
+
+
+def write_net(net: Net, path: Path, *, approximate: bool = False) -> Written:
+    """Write `net`. What the format cannot hold is refused, or with `approximate` takes its closest form."""
+    file_format = _format_of(path)
+    fitted = file_format.fit(net)
+    if fitted.losses and not approximate:
+        raise InputError(*(loss.refusal(path) for loss in fitted.losses))
+    texts = file_format.render(fitted.net, path)
+    for target, text in texts.items():
+        if text:
+            files.write_atomically(target, text.encode())
+        else:
+            _remove(target)
+    return Written(
+        tuple(target for target, text in texts.items() if text),
+        tuple(f"{path.name}: {loss.note}" for loss in fitted.losses),
+    )
+
+
+def _format_of(path: Path) -> _Format:
+    for file_format in _FORMATS:
+        if path.name.lower().endswith(file_format.suffix.lower()):
+            return file_format
+    suffixes = ", ".join(file_format.suffix for file_format in _FORMATS)
+    raise bad_input("is not named like a net", f"Give a file that ends in one of {suffixes}.", Location(path))
+
+
+def _remove(path: Path) -> None:
+    try:
+        path.unlink(missing_ok=True)
+    except OSError as error:
+        raise bad_input(
+            f"belongs to an earlier net and cannot be removed: {error.strerror}", "Remove it.", Location(path)
+        ) from None

@@ -1,0 +1,202 @@
+"""Timing in PNML, which has none of its own: DICE's tool-specific values, and ours for what DICE lacks."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from math import isclose
+
+from dicebridge.errors import Location, bad_input, suggest
+from dicebridge.formats import numbers
+from dicebridge.formats.assembly import uniform, unsupported
+from dicebridge.formats.closest import closest_delay
+from dicebridge.formats.delays import mean_of, scaled
+from dicebridge.net import (
+    Deterministic,
+    Distribution,
+    Empirical,
+    Erlang,
+    Exponential,
+    Gamma,
+    Immediate,
+    Replay,
+    Timed,
+    Uniform,
+)
+
+_DICE = "DICE PNML Extensions"
+_OURS = "dicebridge"
+TOOLS = (_DICE, _OURS)
+_SAMPLES_PER_VALUE = 10_000  # XML parsers limit the length of a text.
+_SECONDS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1, "min": 60, "h": 3600, "tick": 1}
+
+_DICE_DELAYS = ("exponential", "erlang", "deterministic")
+_OUR_DELAYS = ("gamma", "uniform", "empirical", "replay")
+_SERVERS = ("infinite", "one", "servers")
+_IMMEDIATES = ("immediate", "immediatepriority")
+_DESCRIPTIONS = {
+    "color": "colours",
+    "colorset": "colours",
+    "loaddep": "a load-dependent rate",
+    "markingddep": "a marking-dependent rate",
+    "": "a tool-specific value without a grammar",
+}
+
+Facts = Mapping[str, Sequence[str]]  # An object's values, by the last word of their grammar.
+
+
+@dataclass(frozen=True, slots=True)
+class Extension:
+    """One `toolspecific` element."""
+
+    tool: str
+    version: str
+    grammar: str
+    values: tuple[str, ...]
+
+
+def _dice(path: str, *values: float | str) -> Extension:
+    host = "disco" if path.startswith("tkind") else "dsico"  # DICE's own spelling.
+    grammar = f"http://es.unizar.{host}/pnconstants/{path}"
+    return Extension(_DICE, "0.1", grammar, tuple(map(str, values)) or ("",))
+
+
+def _ours(word: str, *values: float) -> Extension:
+    return Extension(_OURS, "1", f"urn:dicebridge:pnml/{word}", (" ".join(map(str, values)),))
+
+
+INHIBITOR = _dice("akind/inhibitor")
+TIME_UNIT = _dice("units/basetimeunit", "s")
+
+
+def extensions_of(timing: Immediate | Timed) -> Iterator[Extension]:
+    """The closest timing that DICE has, and then the true one where that differs."""
+    if isinstance(timing, Immediate):
+        if timing != Immediate():
+            yield _dice("tkind/immediate", timing.weight)
+            yield _dice("tkind/immediatepriority", timing.priority)
+        return
+    yield _dice_extension(timing.delay)
+    yield _dice("tserv/one" if timing.servers == 1 else "tserv/infinite")
+    if timing.servers not in (None, 1):
+        yield _ours("servers", timing.servers)
+    match timing.delay:
+        case Gamma(mean, variance):
+            yield _ours("gamma", mean, variance)
+        case Uniform(low, high):
+            yield _ours("uniform", low, high)
+        case Empirical(samples) | Replay(samples):
+            for start in range(0, len(samples), _SAMPLES_PER_VALUE):
+                yield _ours(type(timing.delay).__name__.lower(), *samples[start : start + _SAMPLES_PER_VALUE])
+
+
+def _dice_extension(delay: Distribution) -> Extension:
+    if isinstance(delay, Uniform):
+        delay = Gamma(delay.mean, delay.variance)
+    match closest_delay(delay):
+        case Exponential(mean):
+            return _dice("tkind/exponential", 1 / mean)
+        case Erlang(mean, phases):
+            return _dice("tkind/erlang", 1 / mean, phases)
+        case nearly_constant:
+            return _dice("tkind/deterministic", 1 / nearly_constant.mean)
+
+
+def refuse_unknown(facts: Facts, known: Sequence[str], location: Location) -> None:
+    for word in facts:
+        if word not in known:
+            raise unsupported(_DESCRIPTIONS.get(word, f"the extension '{word}'"), location)
+
+
+def seconds_per_unit(facts: Facts, location: Location) -> float:
+    """The length of the time unit that a net's facts give."""
+    refuse_unknown(facts, ("basetimeunit",), location)
+    unit = " ".join(facts.get("basetimeunit", ())) or "s"
+    if unit not in _SECONDS:
+        raise bad_input(f"has the unknown time unit '{unit}'", suggest(unit, _SECONDS), location)
+    return _SECONDS[unit]
+
+
+def is_inhibitor(facts: Facts, location: Location) -> bool:
+    refuse_unknown(facts, ("inhibitor", "normal"), location)
+    return "inhibitor" in facts
+
+
+def timing_of(facts: Facts, seconds: float, location: Location) -> Immediate | Timed:
+    """The timing that a transition's facts give, whose unit of time is `seconds` long."""
+    refuse_unknown(facts, (*_DICE_DELAYS, *_OUR_DELAYS, *_SERVERS, *_IMMEDIATES), location)
+    values = _Values(facts, location)
+    values.check_consistent((*_DICE_DELAYS, "immediate"))
+    values.check_consistent(_OUR_DELAYS)
+    values.check_consistent(("infinite", "one"))
+    closest, true = values.dice_delay(), values.our_delay()
+    if closest and true and not isclose(closest.mean, true.mean, rel_tol=1e-6):
+        raise bad_input(
+            f"has the mean {closest.mean:g} in DICE's extension but {true.mean:g} in dicebridge's",
+            "Make them agree, or remove one.",
+            location,
+        )
+    if delay := true or closest:
+        return Timed(scaled(delay, seconds), values.servers())
+    return Immediate(
+        numbers.positive(values.single("immediate"), "the weight", location),
+        numbers.whole(values.single("immediatepriority"), "the priority", location, least=1),
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class _Values:
+    """The numbers in a transition's facts."""
+
+    facts: Facts
+    location: Location
+
+    def check_consistent(self, rivals: Sequence[str]) -> None:
+        if len(given := [word for word in rivals if word in self.facts]) > 1:
+            raise bad_input(f"is both {given[0]} and {given[1]}", "Remove one of them.", self.location)
+
+    def exactly(self, count: int, word: str) -> Sequence[str]:
+        if len(texts := self.facts[word]) != count:
+            raise bad_input(f"has {len(texts)} values for '{word}'", f"Give {count}.", self.location)
+        return texts
+
+    def single(self, word: str) -> str:
+        return self.exactly(1, word)[0] if word in self.facts else "1"
+
+    def mean(self, rate: str) -> float:
+        return mean_of(numbers.positive(rate, "the rate", self.location))
+
+    def servers(self) -> int | None:
+        if "infinite" in self.facts and "servers" not in self.facts:
+            return None
+        return numbers.whole(self.single("servers"), "the number of servers", self.location, least=1)
+
+    def dice_delay(self) -> Distribution | None:
+        if "exponential" in self.facts:
+            return Exponential(self.mean(self.single("exponential")))
+        if "deterministic" in self.facts:
+            return Deterministic(self.mean(self.single("deterministic")))
+        if "erlang" in self.facts:
+            rate, phases = self.exactly(2, "erlang")
+            return Erlang(self.mean(rate), numbers.whole(phases, "the phase count", self.location, least=1))
+        return None
+
+    def our_delay(self) -> Distribution | None:
+        if "gamma" in self.facts:
+            mean, variance = self.exactly(2, "gamma")
+            return Gamma(
+                numbers.positive(mean, "the mean", self.location),
+                numbers.positive(variance, "the variance", self.location),
+            )
+        if "uniform" in self.facts:
+            low, high = (numbers.real(text, "a bound", self.location) for text in self.exactly(2, "uniform"))
+            return uniform(low, high, self.location)
+        if "empirical" in self.facts:
+            return Empirical(self.samples("empirical"))
+        return Replay(self.samples("replay")) if "replay" in self.facts else None
+
+    def samples(self, word: str) -> tuple[float, ...]:
+        samples = tuple(numbers.real(text, "a sample", self.location) for text in self.facts[word])
+        if not any(samples) or min(samples) < 0:
+            raise bad_input(
+                f"has unusable {word} samples", "Give times of 0 or more, and one above 0.", self.location
+            )
+        return samples

@@ -1,0 +1,82 @@
+"""Writing GreatSPN's .net file, with its .def and .dis companions."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from dicebridge.formats.closest import priority_levels
+from dicebridge.formats.layout import Point, layout
+from dicebridge.formats.names import xml_names
+from dicebridge.net import Deterministic, Erlang, Immediate, Net, Node, Timed, Transition, Uniform
+from dicebridge.templating import render
+
+EXPONENTIAL_KIND = 0
+DETERMINISTIC_KIND = 127
+NAME_COMMENT = "dicebridge-name"
+_CELL = 1.5  # In the file's units, which are six of the editor's.
+
+
+@dataclass(frozen=True, slots=True)
+class _Firing:
+    """The fields that say when a transition fires."""
+
+    value: float  # A rate, weight or delay.
+    servers: int  # 0: no limit.
+    kind: int
+    distribution: str = ""
+
+
+def identifiers(net: Net) -> dict[Node, str]:
+    """What GreatSPN calls each node: its id, unless that is too long."""
+    nodes = net.nodes()
+    return dict(zip(nodes, xml_names([node.id for node in nodes]), strict=True))
+
+
+def render_files(net: Net, path: Path) -> dict[Path, str]:
+    """The files of a net that has been fitted to the simulator, with a layout and the names for people."""
+    names = identifiers(net)
+    labels = {"": net.name} | {names[node]: node.name for node in names if node.name != names[node]}
+    comments = [f"{NAME_COMMENT} {json.dumps(label)}" for label in labels.items()]
+    texts = render_texts(net, names, layout(net), comments)
+    return {path if suffix == ".net" else path.with_suffix(suffix): text for suffix, text in texts.items()}
+
+
+def render_texts(
+    net: Net, names: Mapping[Node, str], positions: Mapping[Node, Point], comments: list[str]
+) -> dict[str, str]:
+    """Each file's text by its suffix. A node without a position stands at the origin."""
+    # WNSIM takes a group's number for the priority, while the editor looks it up, so groups rise in order.
+    groups = {level: number for number, level in enumerate(priority_levels(net.transitions), start=1)}
+    values = {
+        "net": net,
+        "names": names,
+        "comments": comments,
+        "groups": groups,
+        "numbers": {place: number for number, place in enumerate(net.places, start=1)},
+        "firings": {transition: _firing(transition, groups) for transition in net.transitions},
+        "coordinates": {node: _coordinates(positions.get(node, Point(0, 0))) for node in names},
+    }
+    return {suffix: render(f"greatspn/net{suffix}.j2", **values) for suffix in (".net", ".def", ".dis")}
+
+
+def _firing(transition: Transition, groups: Mapping[int, int]) -> _Firing:
+    if isinstance(timing := transition.timing, Immediate):
+        return _Firing(timing.weight, 1, groups[timing.priority])  # More servers would scale the weight.
+    servers = timing.servers or 0
+    match timing:
+        case Timed(Deterministic(delay)):
+            return _Firing(delay, servers, DETERMINISTIC_KIND)
+        case Timed(Erlang(_, phases)):
+            distribution = f"ERL {phases}"
+        case Timed(Uniform(low, high)):
+            distribution = f"UNIF {low} {high}"
+        case _:
+            distribution = ""
+    return _Firing(1 / timing.delay.mean, servers, EXPONENTIAL_KIND, distribution)
+
+
+def _coordinates(position: Point) -> tuple[str, str, str]:
+    """Of a node, of its name below it, and of its rate above it."""
+    x, y = _CELL * (position.x + 1), _CELL * (position.y + 1)
+    return f"{x:.2f} {y:.2f}", f"{x:.2f} {y + 0.3:.2f}", f"{x:.2f} {y - 0.3:.2f}"

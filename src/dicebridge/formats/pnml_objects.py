@@ -1,0 +1,148 @@
+"""The PNML object model, which .pnml and .anm.xmi files spell in different ways."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from dicebridge.errors import Location, bad_input
+from dicebridge.formats import extensions, numbers
+from dicebridge.formats.arcs import Arc, arcs_of
+from dicebridge.formats.assembly import NodeIndex, add_arc, assemble, unsupported
+from dicebridge.formats.extensions import Extension, Facts
+from dicebridge.formats.names import xml_names, xml_text
+from dicebridge.net import Net, Node, Place, Transition
+from dicebridge.safe_xml import XmlElement
+
+_REFERENCES = ("referencePlace", "referenceTransition")
+
+
+@dataclass(frozen=True, slots=True)
+class PnmlObject:
+    """A net, node or arc as a file gives it."""
+
+    kind: str  # Its tag in a .pnml file.
+    element: XmlElement
+    labels: Mapping[str, str]
+    facts: Facts
+    location: Location
+
+    @property
+    def id(self) -> str:
+        return self.attribute("id")
+
+    @property
+    def name(self) -> str:
+        return self.labels.get("name", self.id)
+
+    def attribute(self, name: str) -> str:
+        return self.element.get(name, "").strip()
+
+    def refuse_labels_except(self, *known: str) -> None:
+        for label in self.labels:
+            if label != "name" and label not in known:
+                coloured = label.startswith("hl") or label in ("condition", "declaration")
+                raise unsupported(
+                    f"colours (<{label}>)" if coloured else f"the label <{label}>", self.location
+                )
+
+
+def local_name(element: XmlElement) -> str:
+    return element.tag.rpartition("}")[2]
+
+
+def facts_in(values: Iterable[XmlElement]) -> Facts:
+    """The facts that tool-specific `value` elements give."""
+    facts: dict[str, list[str]] = defaultdict(list)
+    for value in values:
+        facts[value.get("grammar", "").strip().rpartition("/")[2]] += (value.text or "").split()
+    return dict(facts)
+
+
+def build_net(header: PnmlObject, objects: Iterable[PnmlObject]) -> Net:
+    """The net that `header` describes, with the objects of all its pages."""
+    if (net_type := header.attribute("type").rpartition("/")[2]) in ("symmetricnet", "snnet", "highlevelnet"):
+        raise unsupported(f"colours (the net type '{net_type}')", header.location)
+    header.refuse_labels_except()
+    seconds = extensions.seconds_per_unit(header.facts, header.location)
+    index = NodeIndex()
+    references: dict[str, str] = {}
+    arcs = []
+    for each in objects:
+        if each.kind == "arc":
+            arcs.append(each)
+        elif each.kind in _REFERENCES:
+            references[each.id] = each.attribute("ref")
+        else:
+            index.add(each.id, _node(each, seconds), each.location)
+    for arc in arcs:
+        source, target = (
+            index.find(_resolve(arc.attribute(end), references, arc.location), arc.location)
+            for end in ("source", "target")
+        )
+        _add_arc(arc, source, target)
+    return assemble(header.id, header.name, index.nodes(), header.location.file)
+
+
+def _node(node: PnmlObject, seconds: float) -> Node:
+    if node.kind == "transition":
+        node.refuse_labels_except()
+        return Transition(node.id, node.name, extensions.timing_of(node.facts, seconds, node.location))
+    if node.kind != "place":
+        raise unsupported(f"the element <{node.kind}>", node.location)
+    node.refuse_labels_except("initialMarking")
+    extensions.refuse_unknown(node.facts, (), node.location)
+    marking = node.labels.get("initialMarking", "0")
+    return Place(node.id, node.name, numbers.whole(marking, "the marking", node.location))
+
+
+def _resolve(key: str, references: dict[str, str], location: Location) -> str:
+    """The id at the end of a chain of reference nodes. The chain is shortened for the next arc."""
+    chain = set()
+    while key in references:
+        if key in chain:
+            raise bad_input(f"'{key}' refers to itself", "Make it refer to a place or transition.", location)
+        chain.add(key)
+        key = references[key]
+    references.update(dict.fromkeys(chain, key))
+    return key
+
+
+def _add_arc(arc: PnmlObject, source: Node, target: Node) -> None:
+    arc.refuse_labels_except("inscription", "type")
+    arc_type = arc.labels.get("type", arc.attribute("type")).strip() or "normal"
+    if arc_type not in ("normal", "inhibitor"):
+        raise unsupported(f"an arc of type '{arc_type}'", arc.location)
+    inhibits = extensions.is_inhibitor(arc.facts, arc.location) or arc_type == "inhibitor"
+    multiplicity = numbers.whole(
+        arc.labels.get("inscription", "1"), "the multiplicity", arc.location, least=1
+    )
+    add_arc(source, target, multiplicity, inhibits, arc.location)
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """What a template needs of a net, beyond its nodes."""
+
+    net: Net
+    net_id: str
+    page_id: str
+    arcs: Mapping[str, Arc]
+    names: Mapping[Node | Net, str]  # Escaped.
+    timings: Mapping[Transition, list[Extension]]
+    inhibitor: Extension = extensions.INHIBITOR
+    time_unit: Extension = extensions.TIME_UNIT
+
+
+def document_of(net: Net) -> Document:
+    nodes = net.nodes()
+    arcs = list(arcs_of(net))
+    wanted = [net.id, "page", *(f"arc{number}" for number in range(1, len(arcs) + 1))]
+    net_id, page_id, *arc_ids = xml_names(wanted, reserved={node.id for node in nodes})
+    return Document(
+        net,
+        net_id,
+        page_id,
+        dict(zip(arc_ids, arcs, strict=True)),
+        {net: xml_text(net.name), **{node: xml_text(node.name) for node in nodes}},
+        {transition: list(extensions.extensions_of(transition.timing)) for transition in net.transitions},
+    )

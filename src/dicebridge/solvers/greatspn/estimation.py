@@ -1,0 +1,194 @@
+"""Runs WNSIM until every target is accurate enough."""
+
+import os
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from math import ceil
+
+from dicebridge.errors import Problem, SolverError
+from dicebridge.formats.names import listed
+from dicebridge.net import Immediate, Net, Node, Ratio
+from dicebridge.solvers import faults
+from dicebridge.solvers.greatspn import capacity, local
+from dicebridge.solvers.greatspn.batches import Batch, correlation, estimate, means, nodes_of
+from dicebridge.solvers.greatspn.host import Host
+from dicebridge.solvers.greatspn.job_size import job_size
+from dicebridge.solvers.greatspn.simulator import Plan, Simulator
+from dicebridge.solvers.interface import Estimate, Query, Solution, SolverName, SolverSettings
+from dicebridge.solvers.ratios import evaluate
+
+NO_PERCENTILES = "GreatSPN reports means only, so there are no percentiles. The built-in solvers give them."
+
+_JOBS_PER_BATCH = 30  # Or 20 to 40, where the size of a job varies.
+_FEWEST_JOBS_PER_BATCH = 15
+_FIRST_JOB_BATCHES = 11
+_FIRST_STEADY_BATCHES = 32
+_FIRST_STEADY_LENGTH = 2_000
+_STRONGEST_CORRELATION = 0.6
+_LENGTHENING = 4
+_CONCLUSIVE_FIRINGS = 10_000_000  # A run this long whose clock stands, or whose tokens pile up, is at fault.
+_CAUTION = 0.7  # The share of the predicted firings that the next run makes. Too few only costs another run.
+# After each batch, WNSIM reads all earlier batches again, for each watched node.
+_MOST_BATCHES = 100
+_MOST_READINGS = 10_000
+
+
+@dataclass(frozen=True, slots=True)
+class GreatSpnSolution(Solution):
+    """A solution, with what WNSIM spent on it."""
+
+    firings: int = 0
+    cpu_seconds: float | None = None  # Unknown on Windows and over SSH.
+
+
+def solve(net: Net, query: Query, settings: SolverSettings) -> GreatSpnSolution:
+    """Estimate the query's measures with the GreatSPN that `settings.greatspn` names, or that is found."""
+    capacity.check(net)
+    with _open_host(settings.greatspn or os.environ.get("GREATSPN_HOME")) as host:
+        estimation = _Estimation(Simulator(host, net, settings), net, query, settings)
+        try:
+            return estimation.finish()
+        except TimeoutError:
+            raise faults.out_of_time(settings.timeout, estimation.status) from None
+
+
+def _open_host(place: str | None) -> AbstractContextManager[Host]:
+    if not (place and place.lower().startswith("ssh:")):
+        return local.open_host(place)
+    try:
+        from dicebridge.solvers.greatspn import ssh
+    except ModuleNotFoundError:
+        raise SolverError(
+            Problem(
+                "GreatSPN over SSH needs asyncssh", "Install dicebridge with its extra, as dicebridge[ssh]."
+            )
+        ) from None
+    return ssh.open_host(place)
+
+
+class _Estimation:
+    """First finds a batch length that suits the net, then adds runs until their batches together suffice."""
+
+    def __init__(self, simulator: Simulator, net: Net, query: Query, settings: SolverSettings) -> None:
+        self._simulator = simulator
+        self._net = net
+        self._query = query
+        self._settings = settings
+        # Without jobs to count, only the markings show whether the net has settled.
+        witnesses: Sequence[Node] = [query.job_end] if query.job_end else net.places
+        self._watched = list(dict.fromkeys([*nodes_of([*query.targets, *query.details]), *witnesses]))
+        self.status = "GreatSPN is on its first run"
+
+    def finish(self) -> GreatSpnSolution:
+        plan, batches, firings = self._first_sound_run()
+        while True:
+            targets = {ratio: self._estimate(ratio, batches) for ratio in self._query.targets}
+            accuracy = max(map(_accuracy, targets.values()), default=0.0)
+            if accuracy <= self._settings.accuracy:
+                return self._solution(targets, batches)
+            self._report(f"GreatSPN has reached ±{accuracy:.2g} % of ±{self._settings.accuracy:g} %")
+            plan = self._next_plan(plan, firings, (accuracy / self._settings.accuracy) ** 2)
+            more_batches, more_firings = self._run(plan)
+            if not more_batches[-1].seconds:
+                raise faults.timeless_loop(self._simulator.still_firing())
+            batches += more_batches
+            firings += more_firings
+
+    def _first_sound_run(self) -> tuple[Plan, list[Batch], int]:
+        if self._query.job_end:
+            job = job_size(self._net)
+            plan = Plan(_FIRST_JOB_BATCHES, _JOBS_PER_BATCH * job.firings, whole_jobs=job.exact)
+        else:
+            length = max(_FIRST_STEADY_LENGTH, _JOBS_PER_BATCH * len(self._net.transitions))
+            plan = Plan(_FIRST_STEADY_BATCHES, length)
+        while True:
+            batches, firings = self._run(plan)
+            if firings >= _CONCLUSIVE_FIRINGS:
+                self._check_for_faults(batches)
+            if (factor := self._lengthening(batches)) == 1:
+                return plan, batches, firings
+            self._report("GreatSPN is waiting for the net to settle")
+            plan = Plan(plan.batches, ceil(factor * plan.length))
+
+    def _run(self, plan: Plan) -> tuple[list[Batch], int]:
+        """The batches that count, and the firings made. Jobs start afresh, but other nets must warm up."""
+        before = self._simulator.firings
+        batches = self._simulator.run(plan, self._watched)
+        return batches if self._query.job_end else batches[1:], self._simulator.firings - before
+
+    def _lengthening(self, batches: Sequence[Batch]) -> float:
+        """How many times longer the batches should be, or 1 if they are sound."""
+        if not all(batch.seconds for batch in batches):
+            return _LENGTHENING
+        if job_end := self._query.job_end:
+            jobs = sum(batch.totals[job_end] for batch in batches) / (len(batches) + 1)
+            return 1 if jobs >= _FEWEST_JOBS_PER_BATCH else _JOBS_PER_BATCH / max(jobs, 1)
+        series = (_series(node, batches) for node in self._watched)
+        return _LENGTHENING if any(correlation(each) > _STRONGEST_CORRELATION for each in series) else 1
+
+    def _check_for_faults(self, batches: Sequence[Batch]) -> None:
+        if not batches[-1].seconds:
+            raise faults.timeless_loop(self._simulator.still_firing())
+        if self._query.job_end or not all(batch.seconds for batch in batches):
+            return
+        initial_tokens = sum(place.tokens for place in self._net.places)
+        for place in self._net.places:
+            markings = _series(place, batches)
+            if markings[-1] > max(initial_tokens, 2 * markings[0]) and markings == sorted(markings):
+                raise faults.unbounded(place)
+
+    def _next_plan(self, last: Plan, firings: int, growth: float) -> Plan:
+        """A run towards `growth` times the `firings` made so far, with batches no shorter than before."""
+        wanted = firings * max(_CAUTION * (growth - 1), 0.1)
+        fewest, most = _FIRST_JOB_BATCHES, _FIRST_STEADY_BATCHES
+        if self._query.job_end:
+            fewest, most = 2, min(max(_MOST_READINGS // len(self._watched), 20), _MOST_BATCHES)
+        length = last.length * ceil(wanted / most / last.length)
+        return replace(last, batches=max(ceil(wanted / length), fewest), length=length)
+
+    def _estimate(self, ratio: Ratio, batches: Sequence[Batch]) -> Estimate:
+        nodes = nodes_of([ratio])
+        slim = [Batch(batch.seconds, {node: batch.totals[node] for node in nodes}) for batch in batches]
+        return estimate(ratio, slim, self._settings.confidence, independent=bool(self._query.job_end))
+
+    def _report(self, status: str) -> None:
+        self.status = status
+        if self._settings.progress:
+            self._settings.progress(status)
+
+    def _solution(self, targets: dict[Ratio, Estimate], batches: Sequence[Batch]) -> GreatSpnSolution:
+        simulator, query = self._simulator, self._query
+        node_means = means(batches)
+        notes = list(simulator.notes)
+        # A place that feeds an immediate transition may well never hold a token for any time.
+        immediates = (each for each in self._net.transitions if isinstance(each.timing, Immediate))
+        passed_through = {place for transition in immediates for place in transition.inputs}
+        unseen = (node for node in nodes_of(query.targets) if not node_means[node])
+        if idle := [node for node in unseen if node not in passed_through]:
+            notes.append(f"GreatSPN never saw {listed(idle)} in use, so a rare event there counts as 0.")
+        if query.percentiles:
+            notes.append(NO_PERCENTILES)
+        effort = f"{simulator.firings:,} firings"
+        if query.job_end:
+            effort = f"{sum(batch.totals[query.job_end] for batch in batches):,.0f} jobs, {effort}"
+        return GreatSpnSolution(
+            SolverName.GREATSPN,
+            targets,
+            evaluate(query.details, node_means),
+            confidence=self._settings.confidence,
+            effort=effort,
+            notes=notes,
+            firings=simulator.firings,
+            cpu_seconds=simulator.cpu_seconds,
+        )
+
+
+def _series(node: Node, batches: Sequence[Batch]) -> list[float]:
+    return [batch.totals[node] / batch.seconds for batch in batches]
+
+
+def _accuracy(target: Estimate) -> float:
+    """The half-width in percent of the value. More firings cannot improve on 0 or nan."""
+    low, high = target.interval or (0.0, 0.0)
+    return 50 * (high - low) / abs(target.value) if high > low else 0.0
