@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
+from io import BufferedReader
 from typing import IO
 
 import cramjam
@@ -30,12 +31,11 @@ class CodecError(Exception):
     """The compressed data cannot be decoded."""
 
 
-def decompress(file: IO[bytes]) -> Iterator[bytes]:
+def decompress(file: BufferedReader) -> Iterator[bytes]:
     """The content of a file. Its first bytes name the codec, since logs often lose their suffix."""
-    start = file.read(len(_LZ4_MAGIC))
-    file.seek(0)
-    decode = next((codec for magic, codec in _CODECS.items() if start.startswith(magic)), _plain)
     try:
+        start = file.peek()
+        decode = next((codec for magic, codec in _CODECS.items() if start.startswith(magic)), _plain)
         yield from decode(file)
     except (gzip.BadGzipFile, zlib.error, zstandard.ZstdError, cramjam.DecompressionError) as error:
         raise CodecError(str(error)) from None

@@ -113,7 +113,7 @@ class _SparkWriter(_Writer):
         if stage and not stage.ends_job:
             self.builder.apply("SparkTransformation", action, numTasks=task_count, **times)
         else:
-            self.builder.apply("SparkAction", action, OpType="Action", numTasks=task_count, **times)
+            self.builder.apply("SparkAction", action, numTasks=task_count, **times)
 
 
 class _TezWriter(_Writer):

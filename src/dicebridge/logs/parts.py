@@ -20,7 +20,7 @@ def open_parts(log: Path) -> Iterator[Sequence[Part]]:
     """The files of a log, in the order in which they were written."""
     if log.is_dir():
         yield _in_order(list(_files_under(log)), log)
-    elif zipfile.is_zipfile(log):
+    elif log.suffix.lower() == ".zip" or (log.is_file() and zipfile.is_zipfile(log)):
         with zipfile.ZipFile(log) as archive:
             yield _in_order(list(_files_under(zipfile.Path(archive))), log)
     else:

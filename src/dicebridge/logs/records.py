@@ -2,10 +2,10 @@
 
 import re
 import zipfile
-import zlib
 from collections.abc import Callable, Iterable, Iterator
+from io import BufferedReader
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import orjson
 
@@ -54,13 +54,17 @@ def _numbered_lines(log: Path) -> Iterator[tuple[Path, int, bytes]]:
             for part in parts:
                 file = Path(str(part))
                 with part.open("rb") as stream:
-                    for number, text in enumerate(_split(decompress(stream), file), start=1):
+                    chunks = decompress(cast(BufferedReader, stream))  # An archive's member can peek too.
+                    for number, text in enumerate(_split(chunks, file), start=1):
                         yield file, number, text
     except OSError as error:
         raise bad_input(f"cannot be read: {error.strerror}", "Check the path.", Location(file)) from None
-    # zipfile raises RuntimeError for a password or a compression method that it does not know.
-    except (CodecError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+    except CodecError as error:
         raise bad_input(f"cannot be decompressed: {error}", location=Location(file)) from None
+    # RuntimeError stands for a password, or a compression method that zipfile lacks.
+    except (zipfile.BadZipFile, EOFError, RuntimeError) as error:
+        remedy = "Download it again, or unpack it and give the log."
+        raise bad_input(f"cannot be read as a zip archive: {error}", remedy, Location(file)) from None
 
 
 def _split(chunks: Iterable[bytes], file: Path) -> Iterator[bytes]:

@@ -13,7 +13,9 @@ from dicebridge.logs.spark_events import Executor, SparkEvents, StageAttempt
 from dicebridge.logs.spark_order import Place, TimedAttempt, place_stages
 
 # A program can replace a call site by any text, such as its SQL. Only Spark's own form is kept, less folders.
-_CALL_SITE = re.compile(r"([\w$<>]+ at )(?:[^\n]*[/\\])?([\w$<>.-]+:-?\d+)")
+_CALL_SITE = re.compile(
+    r"([\w$<>]+ at )(?:[^\n]*[/\\])?((?:[\w$.-]+\.(?:scala|java|py|R|kt)|<[\w -]+>|command-\d+):-?\d+)"
+)
 
 
 def spark_run(events: SparkEvents, log: Path) -> Run:

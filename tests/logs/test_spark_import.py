@@ -1,0 +1,289 @@
+"""Made-up Spark runs, whose time on any number of cores can be worked out on paper."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pytest import approx
+
+import dicebridge
+from dicebridge.logs import import_logs
+from tests.support.event_logs import SparkLog, back_to_back
+
+
+def one_stage(durations, cores, settings=None, slots=None, **stage):
+    """1 s of start-up, the stage, and 0.5 s of shutdown."""
+    log = SparkLog(cores, settings)
+    log.end(log.one_stage_job(0, 1000, back_to_back(durations, slots or cores, 1000), **stage) + 500)
+    return log
+
+
+@pytest.mark.parametrize(("cores", "waves"), [(1, 12), (4, 3), (5, 3), (12, 1), (100, 1)])
+def test_equal_tasks_run_in_waves(imported, cores, waves):
+    assert imported(one_stage([2000] * 12, cores=4)).seconds(cores=cores) == approx(1.5 + 2 * waves)
+
+
+def test_cores_default_to_the_measured_count(imported):
+    result = dicebridge.run(imported(one_stage([2000] * 12, cores=4)).model)
+    assert (result.inputs["cores"], result.response_time, result.measured_times) == (4, approx(7.5), (7.5,))
+
+
+def test_the_stored_duration_is_not_the_prediction(imported):
+    job = imported(one_stage([2000] * 12, cores=4))
+    job.model.write_text(job.model.read_text().replace("value=7.5", "value=99"))
+    assert job.seconds() == approx(7.5)
+
+
+def test_a_straggler_keeps_its_place(imported):
+    assert imported(one_stage([1000] * 7 + [9000], cores=2)).seconds(cores=4) == approx(1.5 + 1 + 9)
+
+
+@pytest.mark.parametrize(("cores", "seconds"), [(1, 2 + 12), (2, 2 + 6), (6, 2 + 2), (12, 2 + 1)])
+def test_the_first_task_on_each_core_pays_the_warm_up(imported, cores, seconds):
+    job = imported(one_stage([3000] * 2 + [1000] * 10, cores=2))
+    assert job.seconds(cores=cores) == approx(1.5 + seconds)
+
+
+def test_larger_first_partitions_are_no_warm_up(imported):
+    durations = [3000] * 2 + [1000] * 10
+    assert imported(one_stage(durations, cores=2, bytes_read=durations)).seconds(cores=1) == approx(1.5 + 16)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"spark.task.cpus": "2"},
+        {"spark.executor.resource.gpu.amount": "1", "spark.task.resource.gpu.amount": "0.25"},
+    ],
+)
+def test_a_task_can_need_more_than_one_core(imported, settings):
+    job = imported(one_stage([1000] * 8, cores=8, settings=settings, slots=4))
+    assert job.run.cores == 8
+    assert [job.seconds(cores=cores) for cores in (8, 15, 16)] == approx([3.5, 3.5, 2.5])
+
+
+def test_driver_time_between_jobs_does_not_shrink(imported):
+    log = SparkLog(cores=1)
+    log.one_stage_job(0, 0, back_to_back([1000] * 2, 1, 0))
+    log.end(log.one_stage_job(1, 7000, back_to_back([1000] * 2, 1, 7000)))
+    assert imported(log).seconds(cores=2) == approx(1 + 5 + 1)
+
+
+def test_overlapping_jobs_share_the_cores(imported):
+    log = SparkLog(cores=2)
+    log.one_stage_job(0, 0, [(0, 4000)])
+    log.one_stage_job(1, 1000, [(1000, 3000)])
+    log.end(log.one_stage_job(2, 5000, [(5000, 6000)]))
+    job = imported(log)
+    assert job.inputs == {"Stage 0": [], "Stage 1": [], "Stage 2": ["Stage 0", "Stage 1"]}
+    assert (job.seconds(), job.seconds(cores=1)) == approx((6, 4 + 2 + 1 + 1))
+
+
+def test_waiting_behind_an_older_job_is_no_driver_time(imported):
+    log = SparkLog(cores=1)
+    log.one_stage_job(0, 0, back_to_back([1000] * 3, 1, 0))
+    log.end(log.one_stage_job(1, 0, [(3000, 4000)]))
+    job = imported(log)
+    assert [stage.priority for stage in job.run.stages] == [2, 1]
+    assert job.seconds(cores=4) == approx(1)
+
+
+def test_fair_pools_have_no_priority(imported):
+    log = SparkLog(cores=2, settings={"spark.scheduler.mode": "FAIR"})
+    for number in range(2):
+        log.one_stage_job(number, 0, [(0, 1000)], {"spark.scheduler.pool": f"pool {number}"})
+    assert [stage.priority for stage in imported(log).run.stages] == [None, None]
+
+
+def test_a_skipped_stage_is_left_out(imported):
+    log = SparkLog(cores=1)
+    log.one_stage_job(0, 0, [(0, 1000)])
+    log.job(1, [1, 2], 1500, 2500)
+    log.end(log.stage(2, 1500, [(1500, 2500)], parents=[1]))
+    job = imported(log)
+    assert job.inputs == {"Stage 0": [], "Stage 2": ["Stage 0"]}
+    assert job.seconds(cores=8) == approx(2.5)
+
+
+def test_two_jobs_can_share_a_stage(imported):
+    log = SparkLog(cores=2)
+    log.job(0, [0, 1], 0, 3000)
+    log.job(1, [0, 2], 500, 3000)
+    log.stage(0, 0, [(0, 2000)])
+    for child in (1, 2):
+        log.stage(child, 2000, [(2000, 3000)], parents=[0])
+    assert imported(log).inputs == {"Stage 0": [], "Stage 1": ["Stage 0"], "Stage 2": ["Stage 0"]}
+
+
+def test_a_retry_follows_the_failed_attempt(imported):
+    log = SparkLog(cores=2)
+    log.task(0, 0, 0, 2000)
+    log.end(log.one_stage_job(0, 0, [(2000, 5000), (0, 1000)]))
+    job = imported(log)
+    assert (job.run.task_count, job.seconds(cores=8), job.seconds(cores=1)) == (2, approx(5), approx(6))
+
+
+def test_a_speculative_copy_adds_no_time(imported):
+    log = SparkLog(cores=2)
+    log.task(0, 0, 0, 9000)  # The straggler, which is killed long after its copy has won.
+    log.end(log.one_stage_job(0, 0, [(3000, 4000), (0, 1000)]))
+    assert imported(log).seconds() == approx(4)
+
+
+def test_stages_that_run_again_after_a_fetch_failure_run_in_turn(imported):
+    log = SparkLog(cores=1)
+    log.job(0, [0, 1], 0, 4000)
+    log.stage(0, 0, [(0, 1000)])
+    log.stage(1, 1000, [(1000, 2000)], parents=[0], fields={"Failure Reason": "lost", "Number of Tasks": 9})
+    log.stage(0, 2000, [(2000, 3000)], attempt=1)
+    log.end(log.stage(1, 3000, [(3000, 4000)], parents=[0], attempt=1))
+    assert imported(log).seconds(cores=8) == approx(4)
+
+
+def test_the_wait_for_executors_is_not_work(imported):
+    log = SparkLog(cores=1)
+    log.remove_executor("1", 1)
+    log.add_executor("2", 2, 5000)
+    log.end(log.one_stage_job(0, 1000, back_to_back([1000] * 4, 2, 5000)))
+    job = imported(log)
+    assert job.run.cores == 2
+    assert [job.seconds(cores=cores) for cores in (1, 2, 4)] == approx([5 + 4, 5 + 2, 5 + 1])
+
+
+def test_cores_are_the_most_that_were_there_together(imported):
+    log = SparkLog(cores=2)
+    log.add_executor("2", 2, 2000)
+    log.remove_executor("2", 3000)
+    log.add_executor("3", 2, 3000)
+    log.end(log.one_stage_job(0, 0, back_to_back([1000] * 4, 2, 0) + back_to_back([1000] * 8, 4, 2000)))
+    job = imported(log)
+    assert (job.run.cores, job.seconds()) == (4, approx(4))
+
+
+def test_cores_that_locality_left_idle_are_not_work(imported):
+    job = imported(one_stage([1000] * 24, cores=4, slots=1))
+    assert job.seconds() == approx(1.5 + 24, rel=0.05)
+    assert dicebridge.run(job.model)["U"].value == approx(100 * 24 / (4 * 25.5), rel=0.05)
+
+
+def test_a_task_holds_its_core_only_until_the_next_one_starts(imported):
+    log = SparkLog(cores=1)
+    log.end(log.one_stage_job(0, 0, [(0, 1200), (1000, 2200), (2000, 3000)]))
+    assert imported(log).seconds() == approx(3)
+
+
+@pytest.mark.parametrize("kind", ["JobStart", "JobEnd", "StageSubmitted", "StageCompleted", "ExecutorAdded"])
+def test_a_kind_of_event_can_be_missing(imported, kind):
+    log = one_stage([2000] * 12, cores=4)
+    log.drop(kind)
+    job = imported(log)
+    assert (job.run.cores, job.seconds(cores=2)) == (4, approx(13.5))
+
+
+@pytest.mark.parametrize("kept", [0, 5])
+def test_tasks_whose_events_were_dropped_still_count(imported, kept):
+    log = one_stage([2000] * 12, cores=4)
+    log.drop("TaskEnd")
+    for index, task in enumerate(back_to_back([2000] * kept, 4, 1000)):
+        log.task(0, index, *task)
+    log.one_stage_job(1, 7000, [(7000, 7500)])
+    job = imported(log)
+    assert job.seconds(cores=2) == approx(13.5)
+    assert f"{12 - kept} of the tasks" in job.run.notes[0]
+
+
+def test_a_stage_without_tasks_takes_no_time(imported):
+    log = one_stage([1000], cores=1)
+    log.one_stage_job(1, 2200, [])
+    assert imported(log).seconds() == approx(2.5)
+
+
+@pytest.mark.parametrize(
+    ("call_site", "name"),
+    [
+        ("collect at /home/secret/etl.py:12", "Stage 0: collect at etl.py:12"),
+        (r"collect at C:\Users\secret\etl.py:12", "Stage 0: collect at etl.py:12"),
+        ("count at <console>:25", "Stage 0: count at <console>:25"),
+        ("select secret from accounts", "Stage 0"),
+        ("read at hdfs://secret.example:8020", "Stage 0"),
+    ],
+)
+def test_nothing_private_reaches_the_model(imported, call_site, name):
+    log = one_stage(
+        [1000], 1, {"spark.password": "secret"}, fields={"Stage Name": call_site, "Details": "secret"}
+    )
+    job = imported(log)
+    assert job.run.stages[0].name == name
+    assert not any(word in job.model.read_text() for word in ("secret", "worker.example", "made up"))
+
+
+@settings(max_examples=25)
+@given(
+    cores=st.integers(1, 6),
+    jobs=st.lists(
+        st.tuples(st.integers(0, 900), st.lists(st.integers(1, 4000), min_size=1, max_size=15)),
+        min_size=1,
+        max_size=4,
+    ),
+)
+def test_any_run_that_wastes_no_core_is_reproduced_exactly(tmp_path_factory, cores, jobs):
+    log, now = SparkLog(cores), 0
+    for number, (gap, durations) in enumerate(jobs):
+        now = log.one_stage_job(number, now + gap, back_to_back(durations, cores, now + gap))
+    folder = tmp_path_factory.mktemp("run")
+    import_logs([log.write(folder / "log")], folder / "model.uml")
+    assert dicebridge.run(folder / "model.uml").response_time == approx(now / 1000, rel=1e-3)
+
+
+def test_contention_is_learnt_from_two_runs(imported):
+    def run_on(cores):
+        return one_stage([1000 + 100 * cores] * 48, cores)
+
+    job = imported(run_on(2), run_on(8))
+    for cores in (1, 2, 4, 8, 16):
+        assert job.seconds(cores=cores) == approx(1.5 + 48 / cores * (1 + 0.1 * cores))
+
+
+def test_three_core_counts_are_each_met(imported):
+    job = imported(one_stage([1000] * 24, 2), one_stage([1000] * 24, 4), one_stage([2000] * 24, 8))
+    assert [job.seconds(cores=cores) - 1.5 for cores in (2, 4, 6, 8)] == approx([12, 6, 4 * 1.5, 3 * 2])
+
+
+def test_a_fall_in_task_times_is_not_extrapolated(imported):
+    job = imported(one_stage([2000] * 24, 2), one_stage([1000] * 24, 4))
+    assert job.seconds(cores=24) == approx(1.5 + 1)
+
+
+def test_repeats_are_averaged(imported):
+    assert imported(one_stage([1000] * 4, 2), one_stage([2000] * 4, 2)).seconds() == approx(1.5 + 3)
+
+
+def test_a_run_of_one_wave_learns_its_warm_up_from_another(imported):
+    job = imported(one_stage([3000] * 2 + [1000] * 10, 2), one_stage([3000] * 12, 12))
+    assert job.seconds(cores=6) == approx(1.5 + 2 + 2)
+
+
+def test_a_task_count_that_follows_the_cores_is_learnt(imported):
+    job = imported(one_stage([3000] * 4, 2), one_stage([1500] * 8, 4))
+    assert job.seconds(cores=6) == approx(1.5 + 12 / 6)
+
+
+def test_side_by_side_stages_are_matched_in_any_order(imported):
+    def run_on(cores, sizes):
+        log = SparkLog(cores)
+        for number, (count, time) in enumerate(sizes):
+            log.one_stage_job(number, 0, [(0, time)] * count)
+        return log
+
+    job = imported(run_on(4, [(1, 5000), (2, 1000)]), run_on(8, [(2, 1000), (1, 5000)]))
+    assert job.seconds(cores=6) == approx(5)
+
+
+def test_runs_of_different_jobs_are_refused(imported):
+    with pytest.raises(dicebridge.InputError, match="not a run of the same job"):
+        imported(one_stage([1000], 1), one_stage([1000], 2, fields={"Stage Name": "save at other.py:9"}))
+
+
+def test_a_prediction_far_from_the_measured_cores_says_so(imported):
+    model = imported(one_stage([1000] * 24, 4), one_stage([1000] * 24, 8)).model
+    assert not dicebridge.run(model, {"cores": 16}).warnings
+    assert "outside" in dicebridge.run(model, {"cores": 17}).warnings[0]
