@@ -10,7 +10,7 @@ from dicebridge.vsl import Dimension
 from .durations import Duration
 from .job import JobToNet
 
-_FRACTIONS = ("minSrcFraction", "maxScrFraction")
+FRACTIONS = ("minSrcFraction", "maxScrFraction")
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,13 +124,13 @@ class TezBarrierToNet(JobToNet):
                     given=[vertex, feed.source],
                 )
         application = self.application(vertex)
-        if all(self.properties.is_bound(application, name) for name in _FRACTIONS):
+        if all(self.properties.is_bound(application, name) for name in FRACTIONS):
             self.source_fractions(vertex)
 
     @query
     def source_fractions(self, vertex: Element) -> tuple[float, float] | None:
         """The shares of source tasks between which the vertex is released. One left out is Tez's default."""
-        low, high = (self.properties.number(self.application(vertex), name, 0, 1) for name in _FRACTIONS)
+        low, high = (self.properties.number(self.application(vertex), name, 0, 1) for name in FRACTIONS)
         if low is None and high is None:
             return None
         low = 0.25 if low is None else low

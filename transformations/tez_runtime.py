@@ -10,7 +10,7 @@ from dicebridge.rules import Role, TezScheduling, mapping, query
 from dicebridge.uml import Element
 
 from .job import Step
-from .tez import TezBarrierToNet
+from .tez import FRACTIONS, TezBarrierToNet
 
 _PREEMPTION = Immediate(priority=-sys.maxsize)  # Only when no waiting task can get a core otherwise.
 
@@ -100,15 +100,25 @@ class TezToNet(TezBarrierToNet):
 
     def yield_to_upstream(self, vertex: Element, step: Step) -> None:
         """As Tez preempts, an early task gives up its container to the tasks that it waits for."""
-        flow = self.flow(vertex)
+        flow, contested = self.flow(vertex), self.hosts_with_early_tasks(self.scenario.activity)
         for ancestor in flow.upstream(flow.predecessors(vertex)):
-            if ancestor in self.task_counts and ancestor is not vertex:
+            if ancestor in self.task_counts and ancestor is not vertex and self.host(ancestor) in contested:
                 starved = self.step(ancestor).waiting
                 step.acquire.inhibitors[starved] = 1
                 preempt = self.transition(
                     "preempt", _PREEMPTION, {step.running: 1}, {step.waiting: 1, **step.claim}
                 )
                 preempt.needs(starved)
+
+    @query
+    def hosts_with_early_tasks(self, activity: Element) -> set[Element | None]:
+        """Only there can a task be kept from a core for good."""
+        vertices = (
+            node for node in self.scenario.flow(activity).nodes if node.stereotype(self.step_stereotype)
+        )
+        return {
+            self.host(vertex) for vertex in vertices if any(map(self.application(vertex).text, FRACTIONS))
+        }
 
 
 def slow_start_credit(sources: int, tasks: int, low: float, high: float) -> Credit:

@@ -33,5 +33,9 @@ def parse_xml(content: bytes, path: Path) -> XmlElement:
     return root
 
 
+def line_of(xml: XmlElement) -> int:
+    return int(xml.sourceline)  # type: ignore[call-overload, no-any-return]
+
+
 def encoding_of(root: XmlElement) -> str:
     return root.getroottree().docinfo.encoding or "utf-8"

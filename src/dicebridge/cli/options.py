@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, fields, is_dataclass
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import typer
 from typer import Argument, Option
@@ -17,8 +17,9 @@ from dicebridge.settings import Options
 from dicebridge.solvers.interface import SolverName, SolverSettings
 from dicebridge.variables import split_assignments
 
-_DEFAULTS = SolverSettings()
-
+NetFile = Annotated[
+    Path, Argument(metavar="NET", help="A .pnml, .anm.xmi, .net or .PNPRO file.", show_default=False)
+]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object instead of tables.")]
 
 
@@ -35,15 +36,20 @@ class ModelOptions:
         None
     )
     task_times: Annotated[
-        str,
+        str | None,
         Option(
             metavar="SHAPE",
             help="For steps that give only a mean: exponential, deterministic, erlang, erlang:K or dice.",
+            show_default=str(TaskTimes()),
         ),
-    ] = str(TaskTimes())
+    ] = None
     tez_scheduling: Annotated[
-        TezScheduling, Option(help="Release Tez tasks as Tez does, or only when all sources have ended.")
-    ] = TezScheduling.RUNTIME
+        TezScheduling | None,
+        Option(
+            help="Release Tez tasks as Tez does, or only when all sources have ended.",
+            show_default=TezScheduling.RUNTIME,
+        ),
+    ] = None
 
     @property
     def variables(self) -> dict[str, str]:
@@ -51,38 +57,42 @@ class ModelOptions:
 
     @property
     def options(self) -> Options:
-        return {"task_times": self.task_times, "tez_scheduling": self.tez_scheduling}
+        return _given_options(self)
+
+
+def _solver_option(name: str, metavar: str | None, description: str) -> Any:
+    return Option(metavar=metavar, help=description, show_default=str(getattr(SolverSettings(), name)))
 
 
 @dataclass(frozen=True)
 class SolverOptions:
-    solver: Annotated[SolverName, Option(help="auto takes the quicker of exact and simulate.")] = (
-        _DEFAULTS.solver
-    )
+    solver: Annotated[
+        SolverName | None, _solver_option("solver", None, "auto takes the quicker of exact and simulate.")
+    ] = None
     accuracy: Annotated[
-        float, Option(metavar="PERCENT", help="Simulate until each interval is this narrow on each side.")
-    ] = _DEFAULTS.accuracy
-    confidence: Annotated[float, Option(metavar="PERCENT", help="The level of the intervals.")] = (
-        _DEFAULTS.confidence
-    )
-    seed: Annotated[int, Option(metavar="N", help="The same seed gives the same result.")] = _DEFAULTS.seed
-    timeout: Annotated[float, Option(metavar="SECONDS", help="Give up on a solve after this long.")] = (
-        _DEFAULTS.timeout
-    )
+        float | None,
+        _solver_option("accuracy", "PERCENT", "Simulate until each interval is this narrow on each side."),
+    ] = None
+    confidence: Annotated[
+        float | None, _solver_option("confidence", "PERCENT", "The level of the intervals.")
+    ] = None
+    seed: Annotated[int | None, _solver_option("seed", "N", "The same seed gives the same result.")] = None
+    timeout: Annotated[
+        float | None, _solver_option("timeout", "SECONDS", "Give up on a solve after this long.")
+    ] = None
     greatspn: Annotated[
         str | None, Option(metavar="DIR", help="Where GreatSPN is: a folder, or ssh://user@host/folder.")
     ] = None
 
     @property
     def options(self) -> Options:
-        return {
-            "solver": self.solver,
-            "accuracy": self.accuracy,
-            "confidence": self.confidence,
-            "seed": self.seed,
-            "timeout": self.timeout,
-            "greatspn": self.greatspn,
-        }
+        return _given_options(self)
+
+
+def _given_options(group: ModelOptions | SolverOptions) -> Options:
+    """An option that the user left out is absent, so that a DICE launch can supply it."""
+    given = {name: value for name, value in vars(group).items() if value is not None}
+    return cast(Options, {name: given[name] for name in given.keys() & Options.__annotations__.keys()})
 
 
 def as_command(function: Callable[..., None]) -> Callable[..., None]:

@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 import typer
 
@@ -18,6 +19,14 @@ def print_problems(severity: str, problems: Iterable[object]) -> None:
 
 def print_json(value: object) -> None:
     print(json.dumps(value, indent=2, default=str))
+
+
+def print_written(paths: Sequence[Path], warnings: Sequence[str], as_json: bool) -> None:
+    print_problems("warning", warnings)
+    if as_json:
+        print_json({"files": paths, "warnings": warnings})
+    else:
+        print(*paths, sep="\n")
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

@@ -5,7 +5,7 @@ from typer import Option
 
 from dicebridge import api
 from dicebridge.cli.options import AsJson, ModelOptions
-from dicebridge.cli.terminal import print_json, print_problems
+from dicebridge.cli.terminal import print_written
 
 
 def transform(
@@ -22,8 +22,4 @@ def transform(
         scenario=source.scenario,
         **source.options,
     )
-    print_problems("warning", artefacts.warnings)
-    if as_json:
-        print_json({"files": artefacts.paths, "warnings": artefacts.warnings})
-    else:
-        print(*artefacts.paths, sep="\n")
+    print_written(artefacts.paths, artefacts.warnings, as_json)

@@ -1,30 +1,79 @@
 """The trace as DICE's `.trc.xmi`."""
 
+from dataclasses import dataclass
 from pathlib import Path
-
-from lxml import etree
+from typing import NamedTuple
 
 from dicebridge import files
-from dicebridge.rules import Trace
-from dicebridge.uml.links import link_to
-from dicebridge.uml.metamodel import metamodel
-
-_XMI = "http://www.omg.org/XMI"
+from dicebridge.eclipse.references import href_of
+from dicebridge.errors import Location, bad_input
+from dicebridge.net import Net
+from dicebridge.rules import Link, Trace
+from dicebridge.safe_xml import line_of, read_xml
+from dicebridge.templating import render
+from dicebridge.uml import Model
+from dicebridge.uml.links import link_to, linked_file, linked_id
 
 
 def write_trace(trace: Trace, path: Path, net_file: Path) -> None:
-    package = metamodel().by_name["TraceSet"].package
-    root = etree.Element(
-        f"{{{package.uri}}}TraceSet",
-        {f"{{{_XMI}}}version": "2.0"},
-        {"xmi": _XMI, package.prefix: package.uri},
-    )
-    documents = {link.source.document for link in trace.links}
-    models, net = {document: link_to(document.path, path) for document in documents}, link_to(net_file, path)
-    for rule, source, target in trace.links:
-        entry = etree.SubElement(root, "traces", rule=str(rule))
-        etree.SubElement(entry, "fromDomainElement", href=f"{models[source.document]}#{source.id}")
-        etree.SubElement(entry, "toAnalyzableElement", href=f"{net}#{target.id}")
-    files.write_atomically(
-        path, etree.tostring(root, xml_declaration=True, encoding="UTF-8", pretty_print=True)
-    )
+    models = {
+        document: link_to(document.path, path) for document in {link.source.document for link in trace.links}
+    }
+    text = render("eclipse/trc.xml.j2", links=trace.links, models=models, net=link_to(net_file, path))
+    files.write_atomically(path, text.encode())
+
+
+class _SavedLink(NamedTuple):
+    rule: str
+    source: str
+    target: str
+    line: int
+
+
+@dataclass(frozen=True, slots=True)
+class TraceFile:
+    """A trace whose ends are still addresses. Projects get moved, so ends are matched by their ids alone."""
+
+    path: Path
+    links: tuple[_SavedLink, ...]
+
+    @classmethod
+    def read(cls, path: Path) -> "TraceFile":
+        root = read_xml(path)
+        links = tuple(
+            _SavedLink(
+                xml.get("rule", ""),
+                href_of(xml, "fromDomainElement"),
+                href_of(xml, "toAnalyzableElement"),
+                line_of(xml),
+            )
+            for xml in root.iterfind("traces")
+        )
+        if not links:
+            raise bad_input(
+                "holds no trace", "Give the .trc.xmi that was written with the net.", Location(path)
+            )
+        return cls(path, links)
+
+    def model_file(self) -> Path:
+        if not (model := linked_file(self.links[0].source, self.path)):
+            raise bad_input("its model cannot be found", "Give it with --model.", Location(self.path))
+        return model
+
+    def source_ids(self) -> list[str]:
+        return [linked_id(link.source) for link in self.links]
+
+    def resolve(self, model: Model, net: Net) -> Trace:
+        elements = {element.id: element for element in reversed(model.elements)}
+        nodes = {node.id: node for node in net.nodes()}
+        trace = Trace()
+        for rule, source, target, line in self.links:
+            for address, known, what in ((source, elements, "model"), (target, nodes, "net")):
+                if linked_id(address) not in known:
+                    raise bad_input(
+                        f"refers to {linked_id(address) or 'nothing'}, which is not in the {what}",
+                        "Give the model, net and trace of one and the same transformation.",
+                        Location(self.path, line),
+                    )
+            trace.add(Link(rule, elements[linked_id(source)], nodes[linked_id(target)]))
+        return trace

@@ -72,3 +72,6 @@ class Net:
     name: str
     places: list[Place] = field(default_factory=list, repr=False)
     transitions: list[Transition] = field(default_factory=list, repr=False)
+
+    def nodes(self) -> list[Node]:
+        return [*self.places, *self.transitions]

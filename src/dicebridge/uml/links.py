@@ -18,6 +18,11 @@ def linked_file(href: str, origin: Path) -> Path | None:
     return file if file.is_file() else None
 
 
+def linked_id(href: str) -> str:
+    """The id that `href` names. Papyrus sometimes appends a description after a question mark."""
+    return unquote(href.partition("#")[2].partition("?")[0])
+
+
 def link_to(file: Path, origin: Path) -> str:
     """The address of `file`, for an `href` in the file `origin`."""
     if file.absolute().drive != origin.absolute().drive:

@@ -6,15 +6,14 @@ from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
-from urllib.parse import unquote
 
 from lxml import etree
 
 from dicebridge import files
 from dicebridge.errors import InputError, Location, Problem, bad_input, suggest
-from dicebridge.safe_xml import XmlElement, encoding_of, parse_xml
+from dicebridge.safe_xml import XmlElement, encoding_of, line_of, parse_xml
 from dicebridge.uml.element import Document, Element
-from dicebridge.uml.links import linked_file
+from dicebridge.uml.links import linked_file, linked_id
 from dicebridge.uml.metamodel import Feature, Instance, Metaclass, metamodel
 from dicebridge.vsl import VARIABLE
 
@@ -32,6 +31,7 @@ class Model:
     documents: list[Document] = field(default_factory=list)
     elements: list[Element] = field(default_factory=list)
     mentioned_variables: set[str] = field(default_factory=set)
+    last_annotated: bytes | None = field(default=None, repr=False)  # What we have since put in its file.
 
     @property
     def path(self) -> Path:
@@ -120,7 +120,7 @@ class _Reader:
         return element
 
     def _read_element(self, xml: XmlElement, kind: str, metaclass: Metaclass, document: Document) -> Element:
-        identifier, line = xml.get(f"{self._xmi}id", ""), int(xml.sourceline)  # type: ignore[call-overload]
+        identifier, line = xml.get(f"{self._xmi}id", ""), line_of(xml)
         instance, ordinal = metaclass.instantiate(), self._ordinals[xml]
         element = Element(identifier, kind, metaclass, instance, document, line, ordinal, self._views)
         self._register(element)
@@ -151,7 +151,7 @@ class _Reader:
         else:
             link = href or f"#{xml.get(f'{self._xmi}idref', '')}"
             text = link if feature.is_reference else xml.text or ""
-            self._read_value(owner, feature, text, int(xml.sourceline))  # type: ignore[call-overload]
+            self._read_value(owner, feature, text, line_of(xml))
 
     def _read_value(self, element: Element, feature: Feature, text: str, line: int) -> None:
         if feature.is_reference:
@@ -181,7 +181,7 @@ class _Reader:
     def _check_spelling(self, element: Element, names: list[str]) -> None:
         """Unknown properties are passed over, but a near miss of one of ours would skew the result."""
         for name in names:
-            if meant := _near_miss(name, element.metaclass):
+            if meant := near_miss(name, element.metaclass):
                 self._misspellings.append((element, name, meant))
 
     def _resolve(self, reference: _Reference) -> None:
@@ -202,7 +202,7 @@ class _Reader:
             )
 
     def _find(self, reference: _Reference) -> Element | None:
-        address, _, identifier = reference.href.partition("#")
+        address, identifier = reference.href.partition("#")[0], linked_id(reference.href)
         path = reference.holder.document.path
         if address:
             if not (file := linked_file(address, path)):
@@ -210,11 +210,11 @@ class _Reader:
             path = file.resolve()
             if path not in self._ids:
                 self._read_file(file)
-        return self._ids[path].get(unquote(identifier.partition("?")[0])) if identifier else None
+        return self._ids[path].get(identifier) if identifier else None
 
 
 @cache
-def _near_miss(name: str, metaclass: Metaclass) -> str | None:
+def near_miss(name: str, metaclass: Metaclass) -> str | None:
     if name in metaclass.features or name.startswith((_BASE, "{")):
         return None
     known = {spelling.lower(): spelling for spelling in metaclass.features}

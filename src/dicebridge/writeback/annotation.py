@@ -7,7 +7,7 @@ from xml.sax.saxutils import quoteattr
 from dicebridge import files
 from dicebridge.errors import Location, bad_input
 from dicebridge.metrics import Metric, Request, Result
-from dicebridge.uml import Document, Element, Scenario
+from dicebridge.uml import Document, Element, Model, Scenario
 from dicebridge.writeback.relocation import copy_diagrams, relink
 from dicebridge.writeback.tuples import new_tuple, with_result
 from dicebridge.writeback.xml_editor import XmlEditor
@@ -22,14 +22,22 @@ def annotate(scenario: Scenario, requests: Sequence[Request], result: Result, ou
         if request.application.document is not document or not _write_metric(editor, request, metric):
             elsewhere.append(metric)
     _write_comment(editor, scenario.activity, document, _comment(result, elsewhere))
-    if output.resolve() != document.path.resolve():
+    if output.resolve() == document.path.resolve():
+        _replace(scenario.model, editor.content())
+    else:
         relink(editor, document.path, output, renamed={document.path: output})
         copy_diagrams(document.path, output)
-    elif files.read_bytes(output) != document.content:
+        files.write_atomically(output, editor.content())
+
+
+def _replace(model: Model, content: bytes) -> None:
+    """Papyrus may have saved the model during a long solve, and that edit must not be lost."""
+    if files.read_bytes(model.path) not in (model.documents[0].content, model.last_annotated):
         raise bad_input(
-            "has changed since it was read, so it is left as it is", "Run again.", Location(output)
+            "has changed since it was read, so it is left as it is", "Run again.", Location(model.path)
         )
-    files.write_atomically(output, editor.content())
+    files.write_atomically(model.path, content)
+    model.last_annotated = content
 
 
 def check_output(scenario: Scenario, output: Path) -> None:
@@ -91,7 +99,7 @@ def _comment(result: Result, elsewhere: list[Metric]) -> str:
         [
             "Results by dicebridge",
             f"Solver: {method}",
-            f"Inputs: {inputs or 'none'}",
+            *[f"Inputs: {inputs}"] * bool(inputs),
             *result.assumptions,
             *(f"{metric.label} of {metric.name}: {metric.value:.6g} {metric.unit}" for metric in elsewhere),
         ]

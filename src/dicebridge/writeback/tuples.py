@@ -9,12 +9,20 @@ def new_tuple(value: float, unit: str) -> str:
 
 def with_result(request: str, value: float, unit: str) -> str:
     """`request` with its value and unit set, and the rest of it spelt as before."""
-    entries = _entries(request)
-    if (slot := entries.get("value")) and "expr" not in entries and not isinstance(slot.value, vsl.Number):
-        # The result's variable stands where the value goes, so it moves to `expr`.
-        before = request[: slot.start].rstrip().removesuffix("=").rstrip()
-        request = f"{before[:-5] if before.lower().endswith('value') else before}expr={request[slot.start :]}"
+    request = _with_room_for_a_value(request)
     return _with_item(_with_item(request, "value", f"{value:.6g}", after="expr"), "unit", unit, after="value")
+
+
+def _with_room_for_a_value(request: str) -> str:
+    """Respell a tuple whose items have no names, or whose variable stands where the value goes."""
+    entries = _entries(request)
+    if not (slot := entries.get("value")):
+        return request
+    holds_variable = "expr" not in entries and not isinstance(slot.value, vsl.Number)
+    if "=" in request[: slot.start] and not holds_variable:
+        return request
+    names = {"statq": "statQ", "value": "expr" if holds_variable else "value"}
+    return f"({','.join(f'{names.get(key, key)}={entry.text}' for key, entry in entries.items())})"
 
 
 def _with_item(text: str, key: str, value: str, after: str) -> str:

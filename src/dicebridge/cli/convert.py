@@ -1,0 +1,24 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from dicebridge.cli.options import AsJson, NetFile
+from dicebridge.cli.terminal import print_written
+
+
+def convert(
+    net: NetFile,
+    output: Annotated[
+        Path, Argument(metavar="OUT", help="Its ending chooses the format.", show_default=False)
+    ],
+    approximate: Annotated[
+        bool, Option("--approximate", help="Write the closest form of what the format cannot hold.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write a net in another format."""
+    from dicebridge import nets
+
+    written = nets.convert(net, output, approximate=approximate)
+    print_written(written.paths, written.notes, as_json)

@@ -1,0 +1,43 @@
+"""`run`, given a DICE launch in place of a model."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from dicebridge import launches
+from dicebridge.cli.options import ModelOptions, SolverOptions
+from dicebridge.cli.result_view import print_result
+from dicebridge.cli.terminal import print_json, print_problems, status_line
+
+
+def run_launch(
+    source: ModelOptions,
+    solving: SolverOptions,
+    *,
+    percentiles: Sequence[float],
+    output: Path | None,
+    annotate: Path | None,
+    dice_files: Path | None,
+    as_json: bool,
+) -> None:
+    with status_line() as progress:
+        options = source.options | solving.options
+        options |= {"progress": progress, "percentiles": percentiles}
+        results = launches.run_launch(
+            source.model,
+            source.variables,
+            variables_file=source.variables_file,
+            scenario=source.scenario,
+            output=output,
+            annotate=annotate,
+            dice_files=dice_files,
+            **options,
+        )
+    print_problems("warning", dict.fromkeys(warning for result in results for warning in result.warnings))
+    if as_json:
+        objects = [result.as_dict() for result in results]
+        print_json(objects[0] if len(objects) == 1 else {"configurations": objects})
+        return
+    for number, result in enumerate(results, start=1):
+        inputs = ", ".join(f"{name}={value:.12g}" for name, value in result.inputs.items())
+        print("\n" * (number > 1) + f"Configuration {number} of {len(results)}: {inputs}")
+        print_result(result)

@@ -1,0 +1,77 @@
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from dicebridge.cli.options import AsJson, NetFile, SolverOptions
+from dicebridge.cli.result_view import print_result
+from dicebridge.cli.terminal import print_json, print_problems, print_table, status_line
+from dicebridge.errors import bad_input
+from dicebridge.readable import significant
+
+if TYPE_CHECKING:
+    from dicebridge.nets import NetResult
+
+
+def solve(
+    net: NetFile,
+    solving: SolverOptions,
+    watch: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Measure only this place or transition. Repeatable.")
+    ] = None,
+    trace: Annotated[
+        Path | None, Option(metavar="FILE", help="The net's .trc.xmi: report the model's metrics instead.")
+    ] = None,
+    model: Annotated[
+        Path | None, Option(metavar="FILE", help="The model, if the trace does not lead to it.")
+    ] = None,
+    simres: Annotated[
+        Path | None, Option(metavar="FILE", help="Solve nothing, and read what WNSIM wrote for this net.")
+    ] = None,
+    annotate: Annotated[
+        Path | None, Option(metavar="OUT.uml", help="Write the model with its results.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Solve a net without transforming a model."""
+    from dicebridge import nets
+
+    if (model or annotate) and not trace:
+        trace = net.with_name(net.name.removesuffix(".anm.xmi") if net.suffix == ".xmi" else net.stem)
+        trace = trace.with_name(f"{trace.name}.trc.xmi")
+    if trace and watch:
+        raise bad_input("--watch does not go with a trace", "Leave out one of them.")
+    with status_line() as progress:
+        options = solving.options
+        options["progress"] = progress
+        result = (
+            nets.solve_traced(net, trace, model=model, simres=simres, annotate=annotate, **options)
+            if trace
+            else nets.solve_net(net, watch=watch or (), simres=simres, **options)
+        )
+    if isinstance(result, nets.NetResult):
+        print_json(asdict(result)) if as_json else _print_nodes(result)
+    else:
+        print_problems("warning", result.warnings)
+        print_json(result.as_dict()) if as_json else print_result(result)
+
+
+def _print_nodes(result: "NetResult") -> None:
+    confidence = result.solver.confidence
+    print_table(
+        ["Node", "Measure", ">Value", "Unit", f"{confidence:g} % interval" if confidence else ""],
+        (
+            [
+                " ".join(metric.name.split()) or metric.element,
+                metric.measure,
+                significant(metric.value, 5),
+                metric.unit,
+                " to ".join(significant(bound, 5) for bound in metric.interval or ()),
+            ]
+            for metric in result.metrics
+        ),
+    )
+    print(f"\nSolver: {', '.join(filter(None, (result.solver.name, result.solver.effort)))}.")
+    for assumption in result.assumptions:
+        print(assumption)

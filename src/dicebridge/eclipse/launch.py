@@ -1,0 +1,120 @@
+"""A saved DICE launch: the `.def.xmi` file."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from dicebridge.eclipse.references import href_of
+from dicebridge.errors import InputError, Location, bad_input
+from dicebridge.safe_xml import XmlElement, line_of, read_xml
+from dicebridge.settings import Options
+from dicebridge.uml.links import linked_file, linked_id
+
+
+@dataclass(frozen=True, slots=True)
+class Launch:
+    model: Path
+    scenario: str | None  # An xmi:id.
+    configurations: tuple[Mapping[str, str], ...]  # The active ones.
+    measures: frozenset[tuple[str, str]]  # An element's id, and the property to compute.
+    options: Options
+
+
+def is_launch(path: Path) -> bool:
+    return path.name.lower().endswith(".def.xmi")
+
+
+def read_launch(path: Path) -> Launch:
+    return _LaunchFile(path).read()
+
+
+class _LaunchFile:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._root = read_xml(path)
+        self._children: dict[tuple[XmlElement, str], list[XmlElement]] = {}
+
+    def read(self) -> Launch:
+        root = self._root
+        if not root.tag.endswith("}SimulationDefinition"):
+            raise self._error(root, "is not a DICE launch", "Give the .def.xmi file of a DICE run.")
+        if root.get("nfpToCompute", "PERFORMANCE") != "PERFORMANCE":
+            raise self._error(root, "is a reliability analysis", "dicebridge computes performance only.")
+        active = self._follow(root, "activeConfigurations")
+        if not active and root.find("possibleConfigurations/assignments") is not None:
+            raise self._error(
+                root, "has no active configuration", "Tick one in Eclipse, or run the model with -D."
+            )
+        return Launch(
+            self._model(),
+            linked_id(href_of(root, "activeScenario")) or None,
+            tuple(map(self._configuration, active)) or ({},),
+            frozenset(
+                (linked_id(href_of(measure, "measuredElement")), measure.get("measure", ""))
+                for measure in self._follow(root, "measuresToCompute")
+            ),
+            self._options(),
+        )
+
+    def _model(self) -> Path:
+        resource = self._root.find("domainResource")
+        address = href_of(self._root, "activeScenario") if resource is None else resource.get("uri", "")
+        if not address or not (model := linked_file(address, self._path)):
+            message = f"its model {address} cannot be found"
+            raise self._error(
+                self._root, message, "Put the model beside this file. Only local files are read."
+            )
+        return model
+
+    def _configuration(self, configuration: XmlElement) -> dict[str, str]:
+        values = [
+            value for each in configuration.iterfind("assignments") for value in self._follow(each, "value")
+        ]
+        return {_parent(value).get("name", ""): value.get("value", "") for value in values}
+
+    def _options(self) -> Options:
+        """WNSIM's batch sizes are left out: each solver sizes its own to the job."""
+        options: Options = {}
+        for parameter in self._root.iterfind("parameters"):
+            key, text = parameter.get("key"), parameter.get("value", "")
+            try:
+                if key == "-a":
+                    options["accuracy"] = float(text)
+                elif key == "-c":
+                    options["confidence"] = float(text)
+                elif key == "-s":
+                    options["seed"] = int(text)
+            except ValueError:
+                raise self._error(
+                    parameter, f"the parameter {key} is '{text}'", "Give it a number."
+                ) from None
+        # DICE keeps the time limit as a time of day.
+        if clock := re.search(r"T(\d\d):(\d\d):(\d\d)", self._root.get("maxExecutionTime", "")):
+            hours, minutes, seconds = map(int, clock.groups())
+            options["timeout"] = (hours * 60 + minutes) * 60 + seconds or float("inf")
+        return options
+
+    def _follow(self, holder: XmlElement, reference: str) -> list[XmlElement]:
+        """The targets of a reference, which EMF writes as paths such as `//@inputVariables.0/@values.2`."""
+        targets = []
+        for path in holder.get(reference, "").split():
+            target = self._root
+            for segment in path.removeprefix("#").removeprefix("//@").split("/@"):
+                tag, _, position = segment.partition(".")
+                if (target, tag) not in self._children:
+                    self._children[target, tag] = [child for child in target if child.tag == tag]
+                try:
+                    target = self._children[target, tag][int(position or 0)]
+                except (IndexError, ValueError):
+                    message = f"{reference} refers to {path}, which is not there"
+                    raise self._error(holder, message, "Save the launch again in Eclipse.") from None
+            targets.append(target)
+        return targets
+
+    def _error(self, xml: XmlElement, message: str, remedy: str) -> InputError:
+        return bad_input(message, remedy, Location(self._path, line_of(xml)))
+
+
+def _parent(xml: XmlElement) -> XmlElement:
+    return next(xml.iterancestors(), xml)

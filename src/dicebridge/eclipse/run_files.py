@@ -1,0 +1,77 @@
+"""A finished run as the five files in which DICE keeps one."""
+
+import uuid
+from pathlib import Path
+from typing import NamedTuple
+
+from dicebridge import files, vsl
+from dicebridge.analysis import Analysis
+from dicebridge.eclipse.trace_file import write_trace
+from dicebridge.formats import write_net
+from dicebridge.metrics import Metric, Request, Result
+from dicebridge.solvers.interface import SolverSettings
+from dicebridge.templating import render
+from dicebridge.uml.links import link_to
+from dicebridge.uml.metamodel import Metaclass
+
+_PARENT_PROFILES = {"GQAM": "MARTE::MARTE_AnalysisModel", "DPIM": "DICE::DICE_UML_Extensions"}
+_WNSIM_LEVELS = (60, 70, 80, 90, 95, 99)
+_LARGEST_SEED = 2**31 - 1
+
+
+class _Measure(NamedTuple):
+    metric: Metric
+    element: str
+    entries: dict[str, str]
+    unit: str
+
+
+def write_run_files(analysis: Analysis, result: Result, folder: Path) -> None:
+    scenario, translation = analysis.scenario, analysis.translation
+    paths = {
+        kind: folder / f"{scenario.model.path.stem}.{kind}.xmi"
+        for kind in ("anm", "trc", "def", "inv", "res")
+    }
+    write_net(translation.net, paths["anm"], approximate=True)
+    write_trace(translation.trace, paths["trc"], paths["anm"])
+    run_id = uuid.uuid5(uuid.NAMESPACE_OID, repr((scenario.activity.id, result.inputs, result.metrics)))
+    pairs = zip(analysis.plan.requests, result.metrics, strict=True)
+    measures = [_measure(request, metric, paths["def"]) for request, metric in pairs]
+    values = {
+        "links": {kind: link_to(path, path) for kind, path in paths.items()},
+        "invocation_id": run_id,
+        "definition_id": uuid.uuid5(run_id, "definition"),
+        "model": link_to(scenario.activity.document.path, paths["def"]),
+        "scenario": scenario.activity.id,
+        "stereotype": _qualified_name(scenario.application.metaclass),
+        "parameters": _wnsim_parameters(analysis.settings.solver),
+        "inputs": {name: f"{value:.15g}" for name, value in result.inputs.items()},
+        "outputs": list(dict.fromkeys(each.variable for each in result.metrics if each.variable)),
+        "measures": measures,
+    }
+    for kind in ("def", "inv", "res"):
+        files.write_atomically(paths[kind], render(f"eclipse/{kind}.xml.j2", **values).encode())
+
+
+def _measure(request: Request, metric: Metric, origin: Path) -> _Measure:
+    entries = {"expr": f"${metric.variable}"} if metric.variable else {}
+    entries |= {"source": "calc", "statQ": request.statistic}
+    is_share = metric.unit == vsl.Dimension.SHARE.value
+    element = f"{link_to(request.element.document.path, origin)}#{metric.element}"
+    if is_share:
+        return _Measure(metric, element, entries, "percentage")
+    return _Measure(metric, element, entries | {"unit": metric.unit}, metric.unit)
+
+
+def _qualified_name(stereotype: Metaclass) -> str:
+    prefix = stereotype.package.prefix
+    return f"{_PARENT_PROFILES.get(prefix, 'DICE::DICE_UML_Extensions::DTSM')}::{prefix}::{stereotype.name}"
+
+
+def _wnsim_parameters(settings: SolverSettings) -> dict[str, int]:
+    """The nearest values that WNSIM accepts, should the launch be run again in Eclipse."""
+    return {
+        "-a": max(1, int(settings.accuracy)),
+        "-c": min(_WNSIM_LEVELS, key=lambda level: abs(level - settings.confidence)),
+        "-s": min(max(1, settings.seed), _LARGEST_SEED),
+    }

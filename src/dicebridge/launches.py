@@ -1,0 +1,85 @@
+"""Runs a launch that was saved in Eclipse."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Unpack
+
+from dicebridge import api
+from dicebridge.eclipse.launch import Launch, read_launch
+from dicebridge.errors import Location, bad_input
+from dicebridge.metrics import Result
+from dicebridge.settings import Options
+from dicebridge.solvers.interface import SolverSettings
+from dicebridge.uml import Scenario
+from dicebridge.variables import GivenValue, read_variables, variable_name
+
+
+def run_launch(
+    path: api.FilePath,
+    variables: api.GivenValues | None = None,
+    *,
+    variables_file: api.FilePath | None = None,
+    scenario: str | None = None,
+    output: api.FilePath | None = None,
+    annotate: api.FilePath | None = None,
+    dice_files: api.FilePath | None = None,
+    **options: Unpack[Options],
+) -> list[Result]:
+    """One result for each active configuration of a `.def.xmi`. The arguments are those of `run`, and win."""
+    launch = read_launch(Path(path))
+    model = api.load(launch.model, scenario or launch.scenario)
+    given = {variable_name(name): value for name, value in (variables or {}).items()}
+    overridden = {*given, *(read_variables(Path(variables_file)) if variables_file else ())}
+    configurations = _configurations(launch, model, overridden)
+    if annotate and len(configurations) > 1:
+        message = f"has {len(configurations)} active configurations, and a model can hold the results of one"
+        raise bad_input(message, "Fix the variables that differ with -D.", Location(Path(path)))
+
+    def own_folder(folder: api.FilePath | None, number: int) -> api.FilePath | None:
+        return Path(folder, str(number)) if folder and len(configurations) > 1 else folder
+
+    results = [
+        api.run(
+            model,
+            {**configuration, **given},
+            variables_file=variables_file,
+            output=own_folder(output, number),
+            annotate=annotate,
+            dice_files=own_folder(dice_files, number),
+            **_options(launch, model) | options,
+        )
+        for number, configuration in enumerate(configurations, start=1)
+    ]
+    return [_with_chosen_measures(result, launch) for result in results]
+
+
+def _configurations(launch: Launch, model: Scenario, overridden: set[str]) -> list[Mapping[str, GivenValue]]:
+    """A launch keeps variables that have since left the model."""
+    wanted = model.model.mentioned_variables - overridden
+    distinct = dict.fromkeys(
+        tuple(sorted((name, value) for name, value in configuration.items() if name in wanted))
+        for configuration in launch.configurations
+    )
+    return [dict(assignments) for assignments in distinct]
+
+
+def _options(launch: Launch, model: Scenario) -> Options:
+    options = launch.options.copy()
+    # WNSIM's bound holds for every place and transition, which leaves the metrics well inside it.
+    options["accuracy"] = min(options.get("accuracy", 100), SolverSettings().accuracy)
+    if model.application.is_a("SparkScenario"):
+        options["task_times"] = "dice"
+    return options
+
+
+def _with_chosen_measures(result: Result, launch: Launch) -> Result:
+    """What is always reported stays."""
+    job_time, throughput, *others = result.metrics
+    chosen = (
+        metric
+        for metric in others
+        if (metric.element, metric.measure) in launch.measures
+        or (metric.measure == "utilization" and metric.element != job_time.element)
+    )
+    return replace(result, metrics=(job_time, throughput, *chosen))

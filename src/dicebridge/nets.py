@@ -1,0 +1,123 @@
+"""Nets in files, solved and converted without running any rules."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Unpack
+
+from dicebridge import api, solvers, writeback
+from dicebridge.analysis import Analysis
+from dicebridge.eclipse.trace_file import TraceFile
+from dicebridge.errors import InputError, Location, Problem, SolverError, suggest
+from dicebridge.formats import Written, read_net, write_net
+from dicebridge.formats.names import listed
+from dicebridge.metrics import Result, SolverReport
+from dicebridge.net import TIME, Net, Node, Place, Reward
+from dicebridge.rules import Translation, rule_sets
+from dicebridge.settings import Options, Settings
+from dicebridge.solvers.interface import NetError, Query, Solution
+from dicebridge.uml import Scenario, find_scenario, read_model
+
+
+@dataclass(frozen=True, slots=True)
+class NodeMetric:
+    """A place's mean marking, or a transition's throughput."""
+
+    element: str
+    name: str
+    measure: str
+    value: float
+    unit: str
+    interval: tuple[float, float] | None
+
+
+@dataclass(frozen=True, slots=True)
+class NetResult:
+    net: str
+    solver: SolverReport
+    metrics: tuple[NodeMetric, ...]
+    assumptions: tuple[str, ...]
+
+
+def convert(net: api.FilePath, output: api.FilePath, *, approximate: bool = False) -> Written:
+    """Write a net in the format that the name `output` calls for."""
+    return write_net(read_net(Path(net)), Path(output), approximate=approximate)
+
+
+def solve_net(
+    net: api.FilePath,
+    *,
+    watch: Sequence[str] = (),
+    simres: api.FilePath | None = None,
+    **options: Unpack[Options],
+) -> NetResult:
+    """Measure the nodes that `watch` names, or all. With `simres`, GreatSPN has solved the net already."""
+    path, settings = Path(net), Settings.of(**options)
+    loaded = read_net(path)
+    ratios = {node: Reward(weights={node: 1.0}) / TIME for node in _watched(loaded, watch, path)}
+    query = Query(list(ratios.values()))
+    try:
+        solution = _saved_solution(simres, loaded, query) or solvers.solve(loaded, query, settings.solver)
+    except NetError as error:
+        location = Location(path, element=listed(error.nodes) or None)
+        raise SolverError(
+            *(Problem(each.message, each.remedy, location) for each in error.problems)
+        ) from None
+    metrics = []
+    for node, ratio in ratios.items():
+        measure, unit = ("tokens", "") if isinstance(node, Place) else ("throughput", "Hz")
+        estimate = solution.targets[ratio]
+        metrics.append(NodeMetric(node.id, node.name, measure, estimate.value, unit, estimate.interval))
+    solver = SolverReport(str(solution.solver), solution.confidence, solution.effort, settings.solver.seed)
+    return NetResult(loaded.name, solver, tuple(metrics), tuple(solution.notes))
+
+
+def solve_traced(
+    net: api.FilePath,
+    trace: api.FilePath,
+    *,
+    model: api.FilePath | None = None,
+    simres: api.FilePath | None = None,
+    annotate: api.FilePath | None = None,
+    **options: Unpack[Options],
+) -> Result:
+    """Solve a net, and map the solution back to its model's metrics. The trace names the model."""
+    loaded, saved = read_net(Path(net)), TraceFile.read(Path(trace))
+    scenario = _traced_scenario(Path(model) if model else saved.model_file(), saved)
+    origin = (f"Solved from the net {Path(net).name}, with the inputs that it was made from.",)
+    translation = Translation(loaded, saved.resolve(scenario.model, loaded), {}, {}, assumptions=origin)
+    analysis = Analysis(scenario, translation, Settings.of(**options))
+    if annotate:
+        writeback.check_output(scenario, Path(annotate))
+    solution = _saved_solution(simres, loaded, analysis.plan.query)
+    result = analysis.result(solution) if solution else analysis.solve()
+    if annotate:
+        writeback.annotate(scenario, analysis.plan.requests, result, Path(annotate))
+    return result
+
+
+def _saved_solution(simres: api.FilePath | None, net: Net, query: Query) -> Solution | None:
+    if simres is None:
+        return None
+    from dicebridge.solvers.greatspn import read_results
+
+    return read_results(Path(simres), net, query)
+
+
+def _traced_scenario(path: Path, saved: TraceFile) -> Scenario:
+    """Rules map their activity first."""
+    model = read_model(path)
+    activities = {activity.id for activity in model.all("Activity")}
+    traced = next((source for source in saved.source_ids() if source in activities), None)
+    return find_scenario(model, traced, rule_sets())
+
+
+def _watched(net: Net, names: Sequence[str], path: Path) -> list[Node]:
+    nodes = net.nodes()
+    known = {name for node in nodes for name in (node.name, node.id)}
+    if unknown := [name for name in names if name not in known]:
+        labels = [node.name for node in nodes]
+        raise InputError(
+            *(Problem(f"has no node '{name}'", suggest(name, labels), Location(path)) for name in unknown)
+        )
+    return [node for node in nodes if not names or node.name in names or node.id in names]
