@@ -40,7 +40,7 @@ def solve(net: Net, query: Query, settings: SolverSettings) -> Solution:
 def sample_jobs(
     net: Net, job_end: Transition, watched: Sequence[Transition], settings: SolverSettings, jobs: int
 ) -> JobSamples:
-    """Simulate up to `jobs` jobs, fewer if they are huge, and time the watched transitions in a typical one."""
+    """Simulate `jobs` jobs, or fewer if they are huge, and time the watched transitions in a typical one."""
     from dicebridge.solvers.simulation import durations
 
     return durations.sample_jobs(net, job_end, watched, settings, jobs)

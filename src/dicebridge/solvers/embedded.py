@@ -1,21 +1,61 @@
-"""Chooses between dicebridge's own solvers."""
+"""Runs dicebridge's own solvers, and chooses between them."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from dicebridge.net import Net
-from dicebridge.solvers.engine.flatten import flatten
-from dicebridge.solvers.interface import Query, Solution, SolverSettings
-from dicebridge.solvers.pace import Pace
+from dicebridge.solvers import faults
+from dicebridge.solvers.engine.flatten import FlatNet, flatten
+from dicebridge.solvers.exact.chain import Chain
+from dicebridge.solvers.interface import Query, Solution, SolverName, SolverSettings
+from dicebridge.solvers.pace import OutOfTime, Pace
 from dicebridge.solvers.simulation.durations import estimate_percentiles
 from dicebridge.solvers.simulation.means import MeanEstimation
+
+_MOST_EDGES = 2**24
+_MOST_PHASES = 100_000
+
+# The choice goes by counts of work, never by the clock, so that a result can be repeated.
+_GLANCE_EDGES = 2**12
+_AUTO_EDGES = 2**22
+_AUTO_PHASES = 64
+_FIRINGS_PER_JOB_EDGE = 24  # A failed search then adds about a quarter to the time of the simulation.
+_FIRINGS_PER_CYCLIC_EDGE = 200  # Here the equations cost more than the search.
 
 
 def solve(net: Net, query: Query, settings: SolverSettings) -> Solution:
     flat, pace = flatten(net), Pace(settings)
-    solution = MeanEstimation(flat, query, settings, pace).finish()
+    try:
+        if settings.solver is SolverName.EXACT:
+            solution = _solve_exactly(flat, query, pace)
+        elif settings.solver is SolverName.SIMULATE:
+            solution = MeanEstimation(flat, query, settings, pace).finish()
+        else:
+            solution = _solve_quickest(flat, query, settings, pace)
+    except OutOfTime:
+        raise faults.out_of_time(settings.timeout, "the net has too many states") from None
     if not (query.percentiles and query.job_end):
         return solution
     percentiles, notes = estimate_percentiles(flat, query.job_end, query.percentiles, settings, pace)
-    return replace(
-        solution, percentiles=percentiles, confidence=settings.confidence, notes=[*solution.notes, *notes]
-    )
+    return replace(solution, percentiles=percentiles, confidence=settings.confidence, notes=notes)
+
+
+def _solve_exactly(flat: FlatNet, query: Query, pace: Pace) -> Solution:
+    chain = Chain(flat, _MOST_PHASES, pace)
+    if not chain.explore(_MOST_EDGES):
+        raise chain.too_large()
+    return chain.solve(query)
+
+
+def _solve_quickest(flat: FlatNet, query: Query, settings: SolverSettings, pace: Pace) -> Solution:
+    """Glance at the chain; if it is not small, let a pilot simulation tell how much more it is worth."""
+    simulation = None
+    with suppress(faults.BeyondExact):
+        chain = Chain(flat, _AUTO_PHASES, pace)
+        if chain.explore(_GLANCE_EDGES):
+            return chain.solve(query)
+        simulation = MeanEstimation(flat, query, settings, pace)
+        price = _FIRINGS_PER_JOB_EDGE if query.job_end else _FIRINGS_PER_CYCLIC_EDGE
+        if chain.explore(int(min(simulation.remaining_firings / price, _AUTO_EDGES))):
+            return chain.solve(query)
+    return (simulation or MeanEstimation(flat, query, settings, pace)).finish()

@@ -9,6 +9,10 @@ from dicebridge.solvers.interface import NetError
 _NAMES_SHOWN = 4
 
 
+class BeyondExact(NetError):
+    """The exact solver does not apply. A simulation may."""
+
+
 def deadlock(net: Net, tokens: Sequence[int]) -> NetError:
     """Blames the transitions that have part of what they need, and the places where tokens have gathered."""
     marking = dict(zip(net.places, tokens, strict=True))
@@ -40,6 +44,18 @@ def timeless_loop(transitions: Sequence[Transition]) -> NetError:
 def unbounded(place: Place) -> NetError:
     message = f"the net is unbounded: tokens gather in {_names([place])} faster than they leave"
     return NetError(Problem(message, "Lower the arrival rate, or add capacity where they wait."), [place])
+
+
+def no_steady_state(places: Sequence[Place]) -> NetError:
+    message = f"the net has no single steady state: chance decides for good what {_names(places)} will hold"
+    return NetError(Problem(message, "Let every outcome of a decision lead back to the start."), places)
+
+
+def beyond_exact(reason: str, nodes: Sequence[Node] = ()) -> NetError:
+    message = f"the net cannot be solved exactly: {reason}"
+    if nodes:
+        message += f" ({_names(nodes)})"
+    return BeyondExact(Problem(message, "Use --solver auto or --solver simulate."), nodes)
 
 
 def out_of_time(seconds: float, state: str, nodes: Sequence[Node] = ()) -> NetError:

@@ -18,12 +18,13 @@ class Pace:
         self.status = "Solving"
         self._settings = settings
         self._started = self._reported = monotonic()
-        self._compiling = False
+        self._compiling = self._has_compiled = False
         self._cancelled = False
 
     def announce_compilation(self, line: str) -> None:
-        self._compiling = True
-        self._tell(line)
+        if not self._has_compiled:
+            self._tell(line)
+        self._compiling = self._has_compiled = True
 
     def cancel(self) -> None:
         """Stop every thread at its next check."""

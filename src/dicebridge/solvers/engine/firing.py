@@ -3,7 +3,7 @@
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from dicebridge.solvers.engine.jit import Record, inlined, signed
-from dicebridge.solvers.engine.tables import Kind, Tables
+from dicebridge.solvers.engine.tables import UNLIMITED, Kind, Tables
 
 
 @inlined
@@ -13,8 +13,12 @@ def prepare(net: Tables) -> None:
         return
     net.counts[0].prepared = True
     for watcher in net.watchers:
-        if not _holds(watcher, net.places[watcher.place].tokens):
-            net.transitions[watcher.transition].unmet += 1
+        place, transition = net.places[watcher.place], net.transitions[watcher.transition]
+        transition.unmet += not _holds(watcher, place.tokens)
+        # Any tokens beyond its threshold may raise the degree of a timed transition.
+        highest = watcher.threshold if transition.kind == Kind.IMMEDIATE else UNLIMITED
+        place.lowest_threshold = min(place.lowest_threshold, watcher.threshold)
+        place.highest_threshold = max(place.highest_threshold, highest)
     for row in range(len(net.transitions)):
         if net.transitions[row].kind != Kind.IMMEDIATE:
             mark_stale(net, row)
@@ -30,12 +34,19 @@ def fire(net: Tables, row: int, direction: int, now: float) -> None:
         change = net.changes[change_row]
         place = net.places[change.place]
         before = place.tokens
-        after = before + direction * change.tokens
-        place.tokens = after
-        place.token_time += before * (now - place.changed_at)
-        place.changed_at = now
-        for watcher_row in range(place.first_watcher, place.end_watcher):
-            _notify(net, net.watchers[watcher_row], before, after)
+        after = add_tokens(place, direction * change.tokens, now)
+        if max(before, after) >= place.lowest_threshold and min(before, after) < place.highest_threshold:
+            for watcher_row in range(place.first_watcher, place.end_watcher):
+                _notify(net, net.watchers[watcher_row], before, after)
+
+
+@inlined
+def add_tokens(place: Record, tokens: int, now: float) -> int:
+    """Returns how many it then holds."""
+    place.token_time += place.tokens * (now - place.changed_at)
+    place.changed_at = now
+    place.tokens += tokens
+    return signed(place.tokens)
 
 
 @inlined

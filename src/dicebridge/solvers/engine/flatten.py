@@ -25,10 +25,9 @@ from dicebridge.net import (
     Uniform,
 )
 from dicebridge.solvers.engine import tables
-from dicebridge.solvers.engine.jit import Table
-from dicebridge.solvers.engine.tables import Index, Kind, Tables
+from dicebridge.solvers.engine.jit import Floats, Table
+from dicebridge.solvers.engine.tables import UNLIMITED, Index, Kind, Tables
 
-_UNLIMITED = 2**62
 _POOL_USERS = 4  # Watching a place costs less than a gate does while it has fewer users.
 
 _Condition = tuple[int, int, int, bool]  # Place, transition, threshold, inhibits.
@@ -45,11 +44,15 @@ class FlatNet(NamedTuple):
     def row_of(self, transition: Transition) -> int:
         return self.numbers[transition] - len(self.net.places)
 
+    def means(self, totals: Floats) -> dict[Node, float]:
+        """Mean markings and throughputs, from each node's token time or firings, followed by the time."""
+        return dict(zip(self.numbers, (totals[:-1] / totals[-1]).tolist(), strict=True))
+
     @property
-    def scale(self) -> int:
-        """The tokens that the net starts with, and that one firing of each transition adds or removes."""
+    def plausible_tokens(self) -> float:
+        """Far more than the initial marking and the arcs' multiplicities would put in one place."""
         counts = np.concatenate((self.tables.places["initial"], self.tables.changes["tokens"]))
-        return int(np.abs(counts).sum(dtype=float))
+        return 10_000 + 4 * float(np.abs(counts).sum(dtype=float))
 
 
 def flatten(net: Net) -> FlatNet:
@@ -89,7 +92,7 @@ class _Builder:
             self._add_immediate(row, timing, conditions)
         else:
             kind, weight = self._add_delay(timing.delay)
-            servers = min(timing.servers or _UNLIMITED, _UNLIMITED) if transition.inputs else 1
+            servers = min(timing.servers or UNLIMITED, UNLIMITED) if transition.inputs else 1
             timing_row = len(self._delays) - 1
             self._conditions += conditions
             self._watchers += conditions
@@ -158,7 +161,7 @@ class _Builder:
         watchers = Counter(map(itemgetter(0), self._watchers))
         bounds = [0, *accumulate(watchers.get(row, 0) for row in range(len(self._net.places)))]
         records = [
-            (place.tokens, bounds[row], bounds[row + 1], place.tokens, 0.0, 0.0)
+            (place.tokens, bounds[row], bounds[row + 1], UNLIMITED, 0, place.tokens, 0.0, 0.0)
             for row, place in enumerate(self._net.places)
         ]
         return np.array(records, tables.PLACE)
@@ -209,12 +212,12 @@ def _orderless_priority(net: Net) -> int:
     highest_user: dict[Place, int] = {}
     for transition in net.transitions:
         timing = transition.timing
-        priority = _UNLIMITED if isinstance(timing, Timed) else timing.priority
+        priority = UNLIMITED if isinstance(timing, Timed) else timing.priority
         if transition.inhibitors:
             contested = max(contested, priority)
         for place in transition.inputs:
             other = highest_user.get(place, 0)
-            if other and min(other, priority) < _UNLIMITED:
+            if other and min(other, priority) < UNLIMITED:
                 contested = max(contested, min(other, priority))
             highest_user[place] = max(other, priority)
     return contested + 1

@@ -14,9 +14,11 @@ from typing import Any, Generic, ParamSpec, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event
+from numpy.typing import NDArray
 
 Table = Any  # A NumPy array, mostly of records. Compiled code reads `table[row].field`.
 Record = Any
+Floats = NDArray[np.float64]
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
@@ -24,6 +26,13 @@ _Result = TypeVar("_Result")
 
 def record_type(**fields: type) -> np.dtype[np.void]:
     return np.dtype(list(fields.items()), align=True)
+
+
+def enlarged(table: Table, rows: int) -> Table:
+    """A copy with blank rows added. Copying bytes is many times faster than copying records."""
+    larger = np.zeros(rows, table.dtype)
+    larger.view(np.uint8)[: table.nbytes] = table.view(np.uint8)
+    return larger
 
 
 def _compile(function: Callable[..., Any], **options: bool) -> Any:
@@ -70,7 +79,9 @@ class _Announcer(event.Listener):
     def on_start(self, started: Any) -> None:
         if started.data["dispatcher"] is self._compiled:
             kept = self._compiled.stats.cache_path is not None
-            remark = "This happens once." if kept else "Set NUMBA_CACHE_DIR to a writable folder to keep it."
+            remark = (
+                "Later runs reuse it." if kept else "Set NUMBA_CACHE_DIR to a writable folder to keep it."
+            )
             self._announce(f"Compiling the solver, which takes a few seconds. {remark}")
 
     def on_end(self, ended: Any) -> None:

@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dicebridge.solvers.engine.jit import Table, record_type
+from dicebridge.solvers.engine.jit import Table, enlarged, record_type
 
 Index = np.uint32  # Unsigned, which spares compiled code the test for a negative index.
+UNLIMITED = 2**62
 
 
 class Kind(IntEnum):
@@ -33,6 +34,8 @@ PLACE = record_type(
     initial=np.int64,
     first_watcher=Index,
     end_watcher=Index,
+    lowest_threshold=np.int64,  # Of its watchers. They need not hear of a change outside this range.
+    highest_threshold=np.int64,
     tokens=np.int64,
     changed_at=np.float64,
     token_time=np.float64,
@@ -110,9 +113,9 @@ class Tables(NamedTuple):
     samples: Table
 
     def copy(self) -> "Tables":
-        """An independent marking. Copying bytes is many times faster than copying records field by field."""
+        """An independent marking."""
         fixed = ("changes", "conditions", "watchers", "samples")
         return Tables._make(
-            table if name in fixed else np.frombuffer(bytearray(table.view(np.uint8)), table.dtype)
+            table if name in fixed else enlarged(table, len(table))
             for name, table in zip(self._fields, self, strict=True)
         )

@@ -9,10 +9,11 @@ from dicebridge.net import TIME, Net, Transition
 from dicebridge.solvers import faults
 from dicebridge.solvers.engine.events import Holding
 from dicebridge.solvers.engine.flatten import FlatNet, flatten
+from dicebridge.solvers.engine.jit import Floats
 from dicebridge.solvers.interface import Estimate, JobSamples, SolverSettings
 from dicebridge.solvers.pace import OutOfTime, Pace
 from dicebridge.solvers.simulation.statistics import RESOLUTION, normal_quantile, quantile_ranks
-from dicebridge.solvers.simulation.stream import Experiment, Floats, Stream
+from dicebridge.solvers.simulation.stream import Experiment, Stream
 from dicebridge.solvers.simulation.team import Team
 
 _FIRINGS_FOR_SAMPLES = 20_000_000

@@ -40,8 +40,7 @@ class MeanEstimation:
         return self._solution()
 
     def _assess(self) -> None:
-        totals = self._sampling.totals
-        self._means = dict(zip(self._flat.numbers, (totals[:-1] / totals[-1]).tolist(), strict=True))
+        self._means = self._flat.means(self._sampling.totals)
         self._values = ratios.evaluate(self._query.targets, self._means)
         matters = [
             bool(self._values[target]) and not isnan(self._values[target]) for target in self._query.targets

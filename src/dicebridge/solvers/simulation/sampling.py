@@ -9,11 +9,12 @@ from dicebridge.net import TIME, Reward, Timed, token_time
 from dicebridge.solvers import faults
 from dicebridge.solvers.engine.events import Holding
 from dicebridge.solvers.engine.flatten import FlatNet
+from dicebridge.solvers.engine.jit import Floats
 from dicebridge.solvers.engine.tables import Kind
 from dicebridge.solvers.interface import Query, SolverSettings
 from dicebridge.solvers.pace import OutOfTime, Pace
 from dicebridge.solvers.simulation import statistics
-from dicebridge.solvers.simulation.stream import Experiment, Floats
+from dicebridge.solvers.simulation.stream import Experiment
 from dicebridge.solvers.simulation.team import Team
 from dicebridge.solvers.simulation.warm_up import warm_up
 

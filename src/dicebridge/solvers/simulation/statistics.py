@@ -9,7 +9,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from dicebridge.solvers.simulation.stream import Floats
+from dicebridge.solvers.engine.jit import Floats
 
 RESOLUTION = 1e-9  # A relative difference below this is rounding.
 

@@ -14,11 +14,9 @@ from dicebridge.solvers import faults
 from dicebridge.solvers.engine.clocks import CLOCK
 from dicebridge.solvers.engine.events import NO_TRANSITION, RUN, TERM, Holding, Outcome, Simulation, simulate
 from dicebridge.solvers.engine.flatten import FlatNet
-from dicebridge.solvers.engine.jit import Table
+from dicebridge.solvers.engine.jit import Floats, Table, enlarged
 from dicebridge.solvers.interface import NetError
 from dicebridge.solvers.pace import Pace
-
-Floats = NDArray[np.float64]
 
 _SLICE = 2**19  # Firings between two looks at the time.
 _MOST_CLOCKS = 2**25
@@ -122,14 +120,12 @@ class Stream:
             transition = self._flat.net.transitions[self._net.stale[self._net.counts[0]["stale"] - 1]]
             message = f"'{transition.name}' brings the delays that run at once to more than {_MOST_CLOCKS:,}"
             raise NetError(Problem(message, "Limit its servers, or make its time exponential."), [transition])
-        larger = np.zeros(2 * wanted, CLOCK)
-        larger[: len(clocks)] = clocks
-        self._simulation = self._simulation._replace(clocks=larger)
+        self._simulation = self._simulation._replace(clocks=enlarged(clocks, 2 * wanted))
 
     def _check_health(self) -> None:
         # An instant can rightly hold a few firings for each token, as when a step's tasks take no time.
         instant_firings = self.firings - int(self._run["last_timed_firing"])
-        if instant_firings > 4 * _SLICE and instant_firings > 16 * self._flat.scale:
+        if instant_firings > 4 * _SLICE and instant_firings > 4 * self._flat.plausible_tokens:
             raise faults.timeless_loop(self._busy_transitions())
         tokens = self.tokens
         if tokens.max(initial=0) > _MOST_TOKENS or tokens.min(initial=0) < 0:

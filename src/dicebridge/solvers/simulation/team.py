@@ -3,7 +3,8 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
 
-from dicebridge.solvers.simulation.stream import Experiment, Floats, Stream
+from dicebridge.solvers.engine.jit import Floats
+from dicebridge.solvers.simulation.stream import Experiment, Stream
 
 _FIRINGS_WORTH_A_THREAD = 200_000
 _MOST_STREAMS = 16

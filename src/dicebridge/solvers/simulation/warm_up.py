@@ -12,7 +12,6 @@ _BATCHES = 64
 _SHORTEST_BATCH = 128
 _MOST_CORRELATION = 0.25  # Two standard deviations of the correlation of 64 independent batches.
 _FIRINGS_BEFORE_BLAME = 2**23
-_TOKENS_BEFORE_BLAME = 10_000
 
 
 def warm_up(stream: Stream, flat: FlatNet) -> int:
@@ -33,7 +32,7 @@ def warm_up(stream: Stream, flat: FlatNet) -> int:
 def _refuse_growth(flat: FlatNet, markings: np.ndarray) -> None:
     """Blame a place that has kept growing, to far more tokens than the net's own numbers explain."""
     growing = (np.diff(markings, axis=0) > 0).all(axis=0)
-    suspects = np.flatnonzero(growing & (markings[-1] > _TOKENS_BEFORE_BLAME + 4 * flat.scale))
+    suspects = np.flatnonzero(growing & (markings[-1] > flat.plausible_tokens))
     for row in sorted(suspects, key=lambda row: -markings[-1, row]):
         if not _drains_freely(flat.net, flat.net.places[row]):
             raise faults.unbounded(flat.net.places[row])

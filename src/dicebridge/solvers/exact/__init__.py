@@ -1,0 +1,1 @@
+"""Exact solutions, from the Markov chain of a net whose delays are exponential or Erlang."""
