@@ -283,6 +283,11 @@ def test_runs_of_different_jobs_are_refused(imported):
         imported(one_stage([1000], 1), one_stage([1000], 2, fields={"Stage Name": "save at other.py:9"}))
 
 
+def test_runs_on_different_data_are_refused(imported):
+    with pytest.raises(dicebridge.InputError, match="task counts differ"):
+        imported(one_stage([1000] * 4, 1), one_stage([1000] * 40, 2))
+
+
 def test_a_prediction_far_from_the_measured_cores_says_so(imported):
     model = imported(one_stage([1000] * 24, 4), one_stage([1000] * 24, 8)).model
     assert not dicebridge.run(model, {"cores": 16}).warnings

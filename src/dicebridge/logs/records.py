@@ -5,7 +5,7 @@ import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from io import BufferedReader
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 import orjson
 
@@ -15,17 +15,10 @@ from dicebridge.logs.compression import CodecError, decompress
 from dicebridge.logs.parts import open_parts
 
 Record = dict[str, Any]
+Line = tuple[Path, int, Record | None]  # Its file, its number, and its JSON object unless it is damaged.
 
 _PADDING = "\ufeff\x01\x00 \t\r"  # Tez ends each record with byte 1, and a crash can leave zeros.
 _SPARK_EVENT_KIND = re.compile(rb'\{"Event":"([^"]*)"')
-
-
-class Line(NamedTuple):
-    """A line that holds a JSON object, or a damaged one, whose record is None."""
-
-    file: Path
-    number: int
-    record: Record | None
 
 
 def read_lines(log: Path, is_wanted_event: Callable[[str], bool]) -> Iterator[Line]:
@@ -36,7 +29,7 @@ def read_lines(log: Path, is_wanted_event: Callable[[str], bool]) -> Iterator[Li
             continue
         # Tez and old Spark versions write names and SQL in other encodings. No time or id suffers.
         if content := text.decode(errors="replace").strip(_PADDING):
-            yield Line(file, number, _parse(content))
+            yield file, number, _parse(content)
 
 
 def _parse(content: str) -> Record | None:

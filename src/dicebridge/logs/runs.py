@@ -42,7 +42,7 @@ class Stage:
 
     name: str
     origin: str
-    """What names the stage in every run of the job: its call site, or its vertex name."""
+    """What names the stage in every run of the job: its call site, or its vertex and its sources."""
     inputs: tuple[Input, ...]
     submitted: int
     """From when its first task could do its work."""
@@ -90,6 +90,8 @@ class Run:
 def merge_attempts(attempts: Iterable[Task], deadline: int) -> Task:
     """One task for all its attempts: a retry adds its time, and a speculative copy only what it outlasts."""
     first, *later = sorted(attempts)
+    if not later and first.end <= deadline:
+        return first
     covered_until = min(first.end, deadline)
     busy = covered_until - first.start
     for attempt in later:

@@ -1,11 +1,14 @@
 """How long each task of a run worked, and how long its stages waited beside free slots."""
 
 import heapq
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from operator import itemgetter
 
 from dicebridge.logs.runs import Run, Stage, Task
+
+# The levels that rise and fall during a run. From 0 on, a level is the waiting tasks of that stage.
+_BUSY_SLOTS, _PRESENT_SLOTS = -1, -2
 
 
 def working_tasks(run: Run) -> list[list[Task]]:
@@ -40,46 +43,40 @@ class Stall:
     """Some slots idled while others worked, as when tasks wait for locality or for a new container."""
 
 
-class _Change(NamedTuple):
-    time: int
-    stage: int = 0
-    waiting: int = 0
-    busy: int = 0
-    present: int = 0
-
-
 def stalls(run: Run, tasks: Sequence[Sequence[Task]]) -> list[Stall]:
     """While a stage could use m more slots beside b busy ones, it loses m / (m + b) of the time."""
     lost = [Stall() for _ in run.stages]
     waiting: dict[int, int] = {}
     now = busy = present = 0
-    for change in sorted(_changes(run, tasks)):
-        if change.time > now and busy < run.slots:
+    for time, level, change in sorted(_changes(run, tasks), key=itemgetter(0)):
+        if time > now and busy < run.slots:
             for stage, count in waiting.items():
                 unused = min(count, run.slots - busy)
-                idle = min(count, max(0, present - busy)) if busy else 0
-                lost_per_slot = (change.time - now) / (unused + busy)
-                lost[stage].fixed += (unused - min(idle, unused)) * lost_per_slot
-                lost[stage].scattered += min(idle, unused) * lost_per_slot
-        now, busy, present = change.time, busy + change.busy, present + change.present
-        if count := waiting.pop(change.stage, 0) + change.waiting:
-            waiting[change.stage] = count
+                idle = min(unused, max(0, present - busy)) if busy else 0
+                lost_per_slot = (time - now) / (unused + busy)
+                lost[stage].fixed += (unused - idle) * lost_per_slot
+                lost[stage].scattered += idle * lost_per_slot
+        now = time
+        if level == _BUSY_SLOTS:
+            busy += change
+        elif level == _PRESENT_SLOTS:
+            present += change
+        elif count := waiting.pop(level, 0) + change:
+            waiting[level] = count
     return lost
 
 
-def _changes(run: Run, tasks: Sequence[Sequence[Task]]) -> Iterator[_Change]:
-    for time, slots in run.slot_changes:
-        yield _Change(time, present=slots)
+def _changes(run: Run, tasks: Sequence[Sequence[Task]]) -> list[tuple[int, int, int]]:
+    """When each level rose or fell, as (time, level, change)."""
+    changes = [(time, _PRESENT_SLOTS, slots) for time, slots in run.slot_changes]
     for position, (stage, own) in enumerate(zip(run.stages, tasks, strict=True)):
-        known_to_wait = _known_to_wait(stage)
-        yield _Change(stage.submitted, position, waiting=known_to_wait)
-        for index, (logged, task) in enumerate(zip(stage.tasks, own, strict=True)):
-            # The model has slow start too, so a slot that it blocks must not count as lost a second time.
-            start = logged.start if stage.source_fractions else task.start
-            if start < task.start:
-                yield _Change(start, busy=1)
-            yield _Change(task.start, position, waiting=-(index < known_to_wait), busy=start == task.start)
-            yield _Change(task.end, busy=-1)
+        waiting = own[: _known_to_wait(stage)]
+        changes.append((stage.submitted, position, len(waiting)))
+        changes += [(task.start, position, -1) for task in waiting]
+        # The model has slow start too, so a slot that it blocks must not count as lost a second time.
+        changes += [(task.start, _BUSY_SLOTS, 1) for task in (stage.tasks if stage.source_fractions else own)]
+        changes += [(task.end, _BUSY_SLOTS, -1) for task in own]
+    return changes
 
 
 def _known_to_wait(stage: Stage) -> int:

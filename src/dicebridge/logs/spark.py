@@ -109,8 +109,8 @@ def _notes(events: SparkEvents, stages: Sequence[Stage]) -> Iterator[str]:
         yield "the application's end is not logged, so the model stops at the last task that had ended"
     if unlogged := sum(stage.unlogged_tasks for stage in stages):
         yield f"Spark dropped the events of {unlogged:,} of the tasks; their times are estimated"
-    if not any(executor.cores for executor in events.executors.values()):
-        yield "no executor is logged, so $cores is judged by the most tasks that ran at once"
+    if not all(executor.cores for executor in events.executors.values()):
+        yield "tasks ran on executors whose size is not logged, so the number of cores is an estimate"
     removals = [executor.removed for executor in events.executors.values() if executor.removed]
     if any(stages[0].submitted < removal < stages[-1].completed for removal in removals):
         yield "executors came and went; $cores is their peak, and time spent short of it stays a fixed wait"

@@ -62,7 +62,7 @@ class SparkEvents:
             handler(self, event)
 
     def _application_start(self, event: Record) -> None:
-        if self.start not in (None, event["Timestamp"]):
+        if self.start not in (None, int(event["Timestamp"])):
             raise ValueError("a second application starts here")
         self.start = int(event["Timestamp"])
 
@@ -94,10 +94,10 @@ class SparkEvents:
         pool = (event.get("Properties") or {}).get("spark.scheduler.pool")
         self.jobs[job_id] = Job(int(event["Submission Time"]), pool and str(pool))
         for stage_id in event["Stage IDs"]:
-            self._jobs_of_stage[stage_id].append(job_id)
+            self._jobs_of_stage[int(stage_id)].append(job_id)
 
     def _job_end(self, event: Record) -> None:
-        if job := self.jobs.get(event["Job ID"]):
+        if job := self.jobs.get(int(event["Job ID"])):
             job.has_ended = True
 
     def _stage_update(self, event: Record) -> None:
@@ -116,7 +116,7 @@ class SparkEvents:
         info = event["Task Info"]
         task = Task(int(info["Launch Time"]), int(info["Finish Time"]), _bytes_read(event))
         if 0 < task.start <= task.end:  # A task that was lost with its executor has no finish time.
-            self._stage(event).task_attempts[info["Index"]].append(task)
+            self._stage(event).task_attempts[int(info["Index"])].append(task)
             if (executor := str(info["Executor ID"])) not in self.executors:
                 self.executors[executor] = Executor(0, task.start)
 
@@ -149,6 +149,5 @@ class SparkEvents:
 def _bytes_read(task_end: Record) -> int:
     metrics = task_end.get("Task Metrics") or {}
     files, shuffle = metrics.get("Input Metrics") or {}, metrics.get("Shuffle Read Metrics") or {}
-    return int(
-        files.get("Bytes Read", 0) + shuffle.get("Remote Bytes Read", 0) + shuffle.get("Local Bytes Read", 0)
-    )
+    remote, local = shuffle.get("Remote Bytes Read", 0), shuffle.get("Local Bytes Read", 0)
+    return int(files.get("Bytes Read", 0)) + int(remote) + int(local)

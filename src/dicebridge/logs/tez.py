@@ -92,7 +92,7 @@ def _stages(
         stages.append(
             Stage(
                 name=prefix + name,
-                origin=name,
+                origin=" <- ".join([name, *sorted(edge.source for edge in edges)]),
                 inputs=inputs or ends_of_earlier_dag,
                 submitted=submitted,
                 completed=max([submitted, *(task.end for task in tasks)]),
