@@ -25,7 +25,7 @@ class NetPatterns(Transformation):
     def join(self, node: Element) -> Transition:
         return self.immediate("join", self.inputs(node), self.outputs(node))
 
-    @mapping(Role.HOST_CORES)
+    @mapping(Role.HOST_CORES, shared=True)
     def cores(self, host: Element) -> Place | None:
         count = self.core_count(host)
         return None if count is None else self.place("Cores", count)

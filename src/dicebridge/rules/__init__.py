@@ -1,9 +1,10 @@
 """The layer on which `transformations/` is written, in place of QVTo."""
 
-from dicebridge.rules.engine import Arcs, TaskCount, Transformation, Translation, mapping, query
+from dicebridge.rules.engine import Scope, TaskCount, Transformation, Translation, mapping, query
 from dicebridge.rules.options import RuleOptions, TaskTimes, TezScheduling
 from dicebridge.rules.properties import Amount
 from dicebridge.rules.registry import rule_sets, translate
+from dicebridge.rules.target import Arcs, Target
 from dicebridge.rules.trace import Link, Role, Trace
 
 __all__ = [
@@ -12,6 +13,8 @@ __all__ = [
     "Link",
     "Role",
     "RuleOptions",
+    "Scope",
+    "Target",
     "TaskCount",
     "TaskTimes",
     "TezScheduling",

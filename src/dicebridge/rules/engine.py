@@ -7,29 +7,35 @@ node.map name(), node.resolveone(…)           self.name(node), which runs once
 mapping Node::any() disjuncts a, b            self.disjuncts(node, self.a, self.b)
 query Node::name()                            @query def name(self, node)
 object Place {…}                              self.place(…)
+node.map name(site), once for each site       with self.within(site): self.name(node)
 """
 
-import re
 from abc import ABC, abstractmethod
-from collections import Counter
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import wraps
 from typing import Any, TypeVar, cast
 
-from dicebridge import limits, vsl
-from dicebridge.errors import InputError, Problem, bad_input
-from dicebridge.net import Immediate, Net, Place, Timed, Transition
+from dicebridge import vsl
+from dicebridge.errors import InputError, Problem
+from dicebridge.net import Immediate, Net, Node, Place, Timed, Transition
 from dicebridge.rules.diagnostics import Diagnostics
 from dicebridge.rules.options import RuleOptions
 from dicebridge.rules.properties import Properties
-from dicebridge.rules.trace import Link, Role, Trace
+from dicebridge.rules.target import Arcs, Origin, Target
+from dicebridge.rules.trace import Role, Trace
 from dicebridge.uml import Element, Scenario
 
-Arcs = Mapping[Place, int]
 Rule = TypeVar("Rule", bound=Callable[[Any, Element], object])
 
-_NOT_IN_XML_NAME = re.compile(r"^(?=[-.0-9]|$)|[^-.\w]", re.ASCII)
+
+@dataclass(eq=False, kw_only=True)
+class Scope:
+    """Within each scope, an element is mapped anew. A called activity has one for each call."""
+
+    results: dict[object, object] = field(default_factory=dict)
+    sources: dict[Node, Element] = field(default_factory=dict)  # Of the nodes that were made in it.
 
 
 def query(function: Rule) -> Rule:
@@ -38,28 +44,32 @@ def query(function: Rule) -> Rule:
     @wraps(function)
     def once(self: Transformation, source: Element) -> object:
         key = (once, source)
-        if key not in self._memo:
-            self._memo[key] = function(self, source)
-        return self._memo[key]
+        if key not in self._answers:
+            self._answers[key] = function(self, source)
+        return self._answers[key]
 
     return cast(Rule, once)
 
 
-def mapping(name: str, when: str = "Element") -> Callable[[Rule], Rule]:
-    """A query that makes nodes, which are traced to its element under `name`.
+def mapping(name: str, when: str = "Element", shared: bool = False) -> Callable[[Rule], Rule]:
+    """A function that makes nodes, which are traced to its element under `name`. It runs once in a scope.
 
     `when` is the metaclass or stereotype for which `disjuncts` chooses it.
+    What is `shared`, such as a pool, is made once for all scopes.
     """
 
     def decorate(function: Rule) -> Rule:
-        @query
         @wraps(function)
         def traced(self: Transformation, source: Element) -> object:
-            outer, self._running = self._running, (name, source)
-            try:
-                return function(self, source)
-            finally:
-                self._running = outer
+            scope, key = self._outermost if shared else self.scope, (traced, source)
+            if key not in scope.results:
+                outer = self.scope, self._running
+                self.scope, self._running = scope, Origin(name, source)
+                try:
+                    scope.results[key] = function(self, source)
+                finally:
+                    self.scope, self._running = outer
+            return scope.results[key]
 
         vars(traced)["when"] = when
         return cast(Rule, traced)
@@ -84,10 +94,11 @@ class Translation:
     errors: tuple[Problem, ...] = ()
     warnings: tuple[Problem, ...] = ()
     assumptions: tuple[str, ...] = ()
+    may_saturate: bool = False  # Only solving the net can tell whether it keeps up with its arrivals.
 
 
 class Transformation(ABC):
-    """One run of a rule set. It owns the net, the trace, the memo and the diagnostics."""
+    """One run of a rule set. It owns the target, the memos and the diagnostics."""
 
     def __init__(self, scenario: Scenario, bindings: vsl.Bindings, options: RuleOptions) -> None:
         self.scenario = scenario
@@ -95,12 +106,12 @@ class Transformation(ABC):
         self.diagnostics = Diagnostics()
         self.properties = Properties(bindings, self.diagnostics)
         self.task_counts: dict[Element, TaskCount] = {}
+        self.may_saturate = False
+        self.target = Target()
+        self.scope = self._outermost = Scope()
         self._bindings = bindings
-        self._memo: dict[object, object] = {}
-        self._running = ("main", scenario.activity)
-        self._ids: Counter[str] = Counter()
-        self._trace = Trace()
-        self._net = Net(self._new_id("net"), scenario.activity.name)
+        self._answers: dict[object, object] = {}
+        self._running = Origin("main", scenario.activity)
 
     @abstractmethod
     def main(self) -> None:
@@ -113,17 +124,24 @@ class Transformation(ABC):
         except InputError as error:
             self.diagnostics.errors |= dict.fromkeys(error.problems)
         self.properties.warn_of_bare_durations()
-        _rank_priorities(self._net)
         said = self.diagnostics
         return Translation(
-            self._net,
-            self._trace,
+            *self.target.finish(self.scenario.activity),
             dict(self._bindings.used),
             self.task_counts,
             errors=tuple(said.errors),
             warnings=tuple(said.warnings),
             assumptions=tuple(said.assumptions),
+            may_saturate=self.may_saturate,
         )
+
+    @contextmanager
+    def within(self, scope: Scope) -> Iterator[None]:
+        outer, self.scope = self.scope, scope
+        try:
+            yield
+        finally:
+            self.scope = outer
 
     def disjuncts(self, source: Element, *rules: Callable[[Element], object]) -> bool:
         """Apply the first mapping whose guard holds, and say whether there was one."""
@@ -136,46 +154,32 @@ class Transformation(ABC):
 
     def place(self, label: str, tokens: int = 0, role: Role | None = None) -> Place:
         """A new place. With a `role`, it is traced under that name instead of the mapping's."""
-        rule, source = self._running
-        place = Place(self._new_id(label), f"{source.name}_{label}", tokens)
-        self._net.places.append(place)
-        self._trace.add(Link(role or rule, source, place))
+        place = Place(*self._id_and_name(label), tokens)
+        self._add(place, role)
         return place
 
     def transition(
         self, label: str, timing: Immediate | Timed, takes: Arcs, gives: Arcs, role: Role | None = None
     ) -> Transition:
         """A new transition. Only the order of priorities matters: they are renumbered from 1."""
-        rule, source = self._running
-        transition = Transition(
-            self._new_id(label), f"{source.name}_{label}", timing, dict(takes), dict(gives)
-        )
-        self._net.transitions.append(transition)
-        self._trace.add(Link(role or rule, source, transition))
+        transition = Transition(*self._id_and_name(label), timing, dict(takes), dict(gives))
+        self._add(transition, role)
         return transition
 
+    def link(self, node: Node, role: Role) -> None:
+        """Trace a node that exists already to the running mapping's element as well."""
+        self.target.trace(node, Origin(role, self._running.source))
+
+    def _id_and_name(self, label: str) -> tuple[str, str]:
+        return self.target.new_id(self._running.stem(label)), f"{self._running.source.name}_{label}"
+
+    def _add(self, node: Node, role: Role | None) -> None:
+        rule, source = self._running
+        self.target.add(node, [Origin(role or rule, source)])
+        self.scope.sources[node] = source
+
     def _require_time(self) -> None:
-        if not self.diagnostics.errors and all(
-            isinstance(each.timing, Immediate) for each in self._net.transitions
-        ):
+        if not self.diagnostics.errors and not self.target.takes_time:
             self.diagnostics.error(
                 self.scenario.activity, "takes no time at all", "Give a step a hostDemand above 0."
             )
-
-    def _new_id(self, label: str) -> str:
-        rule, source = self._running
-        if len(self._trace.links) >= limits.NET_NODES:
-            message = f"makes the net larger than the limit of {limits.NET_NODES:,} nodes"
-            raise bad_input(message, "Simplify the model.", source.location())
-        stem = f"{_NOT_IN_XML_NAME.sub('_', source.id)}.{rule}.{label}"
-        self._ids[stem] += 1
-        return stem if self._ids[stem] == 1 else f"{stem}.{self._ids[stem]}"
-
-
-def _rank_priorities(net: Net) -> None:
-    timings = {each.timing for each in net.transitions if isinstance(each.timing, Immediate)}
-    ranks = {level: rank for rank, level in enumerate(sorted({timing.priority for timing in timings}), 1)}
-    ranked = {timing: replace(timing, priority=ranks[timing.priority]) for timing in timings}
-    for transition in net.transitions:
-        if isinstance(transition.timing, Immediate):
-            transition.timing = ranked[transition.timing]

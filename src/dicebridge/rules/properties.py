@@ -43,12 +43,7 @@ class Properties:
         dimension: Dimension = Dimension.COUNT,
     ) -> int | None:
         def whole(value: vsl.Expression) -> int:
-            number = self._number(value, dimension, minimum, maximum)
-            if not isclose(number, round(number), rel_tol=1e-12):
-                raise VslError(
-                    f"is {number:.12g}, which is not a whole number", "Round it with ceil or floor."
-                )
-            return round(number)
+            return self.whole_number(value, dimension, minimum, maximum)
 
         return next(iter(self.read(application, name, whole, stand_in=max(minimum, 1))), None)
 
@@ -56,7 +51,7 @@ class Properties:
         self, application: Element, name: str, minimum: float = 0, maximum: float = inf
     ) -> float | None:
         def bounded(value: vsl.Expression) -> float:
-            return self._number(value, Dimension.COUNT, minimum, maximum)
+            return self.real_number(value, Dimension.COUNT, minimum, maximum)
 
         return next(iter(self.read(application, name, bounded, stand_in=1.0)), None)
 
@@ -115,7 +110,15 @@ class Properties:
                 "Give its unit, as in (expr=$t,unit=ms).",
             )
 
-    def _number(self, value: vsl.Expression, dimension: Dimension, minimum: float, maximum: float) -> float:
+    def whole_number(self, value: vsl.Expression, dimension: Dimension, minimum: int, maximum: int) -> int:
+        number = self.real_number(value, dimension, minimum, maximum)
+        if not isclose(number, round(number), rel_tol=1e-12):
+            raise VslError(f"is {number:.12g}, which is not a whole number", "Round it with ceil or floor.")
+        return round(number)
+
+    def real_number(
+        self, value: vsl.Expression, dimension: Dimension, minimum: float, maximum: float
+    ) -> float:
         quantity = Quantity.of(value)
         number = self._bindings.number(_amount(quantity)) * vsl.unit_scale(quantity.unit, dimension)
         _check_range(number, minimum, maximum)

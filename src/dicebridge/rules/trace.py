@@ -10,11 +10,19 @@ from dicebridge.uml import Element
 
 
 class Role(StrEnum):
-    """The rule names by which metrics find their nodes. DICE's calculators look for the first three."""
+    """The rule names by which metrics find their nodes."""
 
-    JOB = "NumberOfConcurrentUsers"
+    # DICE's names, which its calculators look for.
+    JOB = "NumberOfConcurrentUsers"  # Of an activity: its end. Of an initial node: the jobs in the system.
     ASSIGNED_CORES = "Users"
     HOST_CORES = "devices2resources"
+    POOL = "partitions2resources"
+    OPEN_END = "model2openNet"
+    CLOSED_END = "model2closedNet"
+    NODE_BUSY = "basicActivityNode2place"
+    NODE_FINISH = "basicActivityNode2transition"
+
+    # A step of a Spark or Tez job.
     DELAY = "step2delay"
     WAITING = "step2waiting"
     ACQUIRE = "step2acquire"
@@ -22,6 +30,13 @@ class Role(StrEnum):
     DONE = "step2done"
     RELEASE = "step2release"
     FINISH = "step2finish"
+
+    # A plain activity.
+    ARRIVAL = "workload2arrival"
+    NODE_DELAY = "activityNode2delay"
+    NODE_WAITING = "activityNode2waiting"
+    NODE_ACQUIRE = "activityNode2acquire"
+    NODE_RESOURCE = "activityNode2resource"
 
 
 class Link(NamedTuple):
@@ -31,6 +46,8 @@ class Link(NamedTuple):
 
 
 class Trace:
+    """A node may be linked to an element several times, and then counts as many times."""
+
     def __init__(self, links: Iterable[Link] = ()) -> None:
         self.links: list[Link] = []
         self._targets: dict[tuple[Element, str], list[Node]] = defaultdict(list)

@@ -1,0 +1,94 @@
+"""The net and its trace while the rules build them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from dicebridge import limits
+from dicebridge.errors import bad_input
+from dicebridge.net import Immediate, Net, Node, Place, Timed, Transition
+from dicebridge.rules.trace import Link, Trace
+from dicebridge.uml import Element
+
+Arcs = Mapping[Place, int]
+
+_NOT_IN_XML_NAME = re.compile(r"^(?=[-.0-9]|$)|[^-.\w]", re.ASCII)
+
+
+class Origin(NamedTuple):
+    rule: str
+    source: Element
+
+    def stem(self, label: str) -> str:
+        return f"{_NOT_IN_XML_NAME.sub('_', self.source.id)}.{self.rule}.{label}"
+
+
+class Target:
+    """A node that stands for others takes over their origins, so rewriting the net keeps the trace true."""
+
+    def __init__(self) -> None:
+        self._origins: dict[Node, list[Origin]] = {}
+        self._ids: Counter[str] = Counter()
+
+    def __contains__(self, node: Node) -> bool:
+        return node in self._origins
+
+    @property
+    def takes_time(self) -> bool:
+        return any(isinstance(node, Transition) and isinstance(node.timing, Timed) for node in self._origins)
+
+    def new_id(self, stem: str) -> str:
+        self._ids[stem] += 1
+        return stem if self._ids[stem] == 1 else f"{stem}.{self._ids[stem]}"
+
+    def add(self, node: Node, origins: list[Origin]) -> None:
+        if len(self._origins) >= limits.NET_NODES:
+            message = f"makes the net larger than the limit of {limits.NET_NODES:,} nodes"
+            raise bad_input(message, "Simplify the model.", origins[0].source.location())
+        self._origins[node] = origins
+
+    def place_for(self, parts: Sequence[Place]) -> Place:
+        """An empty place, in which a token counts as one in each of the parts."""
+        place = Place(self.new_id(f"{parts[0].id}.copy"), "+".join(part.name for part in parts))
+        self.add(place, self._origins_of(parts))
+        return place
+
+    def transition_for(self, parts: Sequence[Transition], takes: Arcs, gives: Arcs) -> Transition:
+        """A transition that is timed like the first part, and whose firing counts as one of each."""
+        first = parts[0]
+        transition = Transition(
+            self.new_id(f"{first.id}.copy"), first.name, first.timing, dict(takes), dict(gives)
+        )
+        self.add(transition, self._origins_of(parts))
+        return transition
+
+    def count_as(self, node: Node, other: Node) -> None:
+        self._origins[node] += self._origins[other]
+
+    def trace(self, node: Node, origin: Origin) -> None:
+        self._origins[node].append(origin)
+
+    def remove(self, nodes: Iterable[Node]) -> None:
+        for node in nodes:
+            del self._origins[node]
+
+    def finish(self, activity: Element) -> tuple[Net, Trace]:
+        places = [node for node in self._origins if isinstance(node, Place)]
+        transitions = [node for node in self._origins if isinstance(node, Transition)]
+        _rank_priorities(transitions)
+        links = (Link(*origin, node) for node, origins in self._origins.items() for origin in origins)
+        return Net(Origin("main", activity).stem("net"), activity.name, places, transitions), Trace(links)
+
+    def _origins_of(self, parts: Sequence[Node]) -> list[Origin]:
+        return [origin for part in parts for origin in self._origins[part]]
+
+
+def _rank_priorities(transitions: list[Transition]) -> None:
+    timings = {each.timing for each in transitions if isinstance(each.timing, Immediate)}
+    ranks = {level: rank for rank, level in enumerate(sorted({timing.priority for timing in timings}), 1)}
+    ranked = {timing: replace(timing, priority=ranks[timing.priority]) for timing in timings}
+    for transition in transitions:
+        if isinstance(transition.timing, Immediate):
+            transition.timing = ranked[transition.timing]
