@@ -92,6 +92,8 @@ def read_variables(path: Path) -> dict[str, vsl.Expression]:
 
 def _read_toml(path: Path) -> dict[str, object]:
     text = files.read_text(path)
+    if not text.strip():
+        raise bad_input("is empty", "Write one name = value on each line.", Location(path))
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:

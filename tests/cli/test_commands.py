@@ -86,6 +86,7 @@ def test_bad_options_exit_with_2(arguments, message):
         ("throwTime = 1,5", "decimal comma"),
         ("$cores = 4", "no $ before"),
         ("corse = 4", "Did you mean cores"),
+        ("", "is empty"),
         ("cores = true", "word True"),
     ],
 )

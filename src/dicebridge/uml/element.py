@@ -46,6 +46,7 @@ class Element:
     value_lines: dict[str, list[int]] = field(default_factory=dict)
     # Raised only when the feature is read, so that a fault in an unused corner stops nothing.
     faults: dict[str, Problem] = field(default_factory=dict)
+    _texts: dict[str, tuple[Text, ...]] = field(default_factory=dict)  # A sweep reads them again and again.
 
     def __repr__(self) -> str:
         return f"<{self.kind} {self.name}>"
@@ -55,8 +56,8 @@ class Element:
         """Its name or, where that is blank, its type."""
         if self.is_stereotype and self.owner:
             return self.owner.name
-        names = self._values("name") if "name" in self.metaclass.features else []
-        return " ".join("".join(map(str, names)).split()) or self.kind
+        given = self.texts("name") if "name" in self.metaclass.features else None
+        return " ".join(given[0].text.split()) if given else self.kind
 
     @property
     def qualified_name(self) -> str:
@@ -80,25 +81,31 @@ class Element:
         """The application of this stereotype, or of one that specializes it."""
         return next((applied for applied in self.stereotypes if applied.is_a(name)), None)
 
-    def texts(self, attribute: str) -> list[Text]:
+    def texts(self, attribute: str) -> tuple[Text, ...]:
         """The attribute's values that are not blank or, where there are none, its default."""
-        lines = self.value_lines.get(attribute, ())
-        texts = [
-            Text(str(value), position, lines[position] if position < len(lines) else self.line)
-            for position, value in enumerate(self._values(attribute))
-            if not is_blank(str(value))
-        ]
-        default = self.metaclass.features[attribute].default
-        return texts or ([Text(default, 0, self.line)] if default else [])
+        if attribute not in self._texts:
+            self._texts[attribute] = self._read_texts(attribute)
+        return self._texts[attribute]
 
     def text(self, attribute: str) -> str | None:
-        return next((value.text for value in self.texts(attribute)), None)
+        texts = self.texts(attribute)
+        return texts[0].text if texts else None
 
     def many(self, reference: str) -> list["Element"]:
         return [self.views[instance] for instance in self._values(reference)]
 
     def one(self, reference: str) -> "Element | None":
         return next(iter(self.many(reference)), None)
+
+    def _read_texts(self, attribute: str) -> tuple[Text, ...]:
+        lines = self.value_lines.get(attribute, ())
+        texts = tuple(
+            Text(str(value), position, lines[position] if position < len(lines) else self.line)
+            for position, value in enumerate(self._values(attribute))
+            if not is_blank(str(value))
+        )
+        default = self.metaclass.features[attribute].default
+        return texts or ((Text(default, 0, self.line),) if default else ())
 
     def _values(self, feature: str) -> list[Instance]:
         if feature in self.faults:
