@@ -5,7 +5,7 @@ from math import nan
 
 from dicebridge.net import Node, Ratio, Reward
 
-_ROUNDING = 1e-13
+_ROUNDING = 1e-12
 
 
 def evaluate(ratios: Iterable[Ratio], means: Mapping[Node, float]) -> dict[Ratio, float]:
@@ -20,4 +20,10 @@ def evaluate(ratios: Iterable[Ratio], means: Mapping[Node, float]) -> dict[Ratio
 def _rate(reward: Reward, means: Mapping[Node, float]) -> float:
     """Terms that cancel, as those of an unused pool do, give a clean zero."""
     rate = reward.rate(means)
-    return rate if abs(rate) > _ROUNDING * abs(reward.time) else 0.0
+    noise = abs(rate) / _ROUNDING
+    if noise < abs(reward.time):
+        return 0.0
+    for node, weight in reward.weights.items():
+        if noise < abs(weight * means[node]):
+            return 0.0
+    return rate

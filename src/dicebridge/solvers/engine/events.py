@@ -1,12 +1,16 @@
-"""The simulator's event loop. It cuts a run into *observations*, and writes what each earned."""
+"""The simulator's event loop.
+
+It cuts a run into *observations*. Each is a row of quantities: the token time of every place, the firings
+of every transition and, last of all, the time that passed.
+"""
 
 from enum import IntEnum
-from typing import NamedTuple
 
 import numpy as np
 
 from dicebridge.solvers.engine.clocks import remove_clock, start_clock, youngest_clock
 from dicebridge.solvers.engine.firing import (
+    add_tokens,
     enabling_degree,
     find_contenders,
     fire,
@@ -31,65 +35,51 @@ class Outcome(IntEnum):
     DEAD = 3
 
 
-class Holding(IntEnum):
-    """How long a marking lasts while only exponential delays run. All three have the same mean."""
-
-    SAMPLED = 0  # A true sample.
-    EXPECTED = 1  # Its expectation.
-    SHARED = 2  # The mean of the delay that ends it, divided by the number of running delays.
-
-
 RUN = record_type(
-    job_end=np.int64,  # Observations end with this transition, or else with any.
-    holding=np.uint8,
-    least_firings=np.int64,  # Of an observation.
+    job_end=np.int64,
+    length=np.int64,  # Of an observation: in firings of `job_end`, or else in any firings.
+    counted=np.int64,  # Towards that length.
+    observations=np.int64,
+    true_times=np.bool_,  # Otherwise a marking in which no clock runs lasts just its expected time.
+    regenerates=np.bool_,  # Every observation has ended in the state in which the run began.
     random=np.uint64,
     spare_normal=np.float64,
     now=np.float64,  # Since the observation began.
     firings=np.int64,
-    observed_firings=np.int64,  # When the last observation ended.
     last_timed_firing=np.int64,
-    observations=np.int64,
-    regenerates=np.bool_,  # Every observation has ended in the state in which the run began.
     clocks=Index,
     clocks_started=Index,
     clocks_wanted=np.int64,
 )
-TERM = record_type(reward=Index, quantity=Index, weight=np.float64)
-
-
-class Simulation(NamedTuple):
-    """A quantity is the token time of a place, the firings of a transition or, last of all, the time."""
-
-    run: Table  # One record.
-    clocks: Table
-    terms: Table  # Of the rewards.
-    quantities: Table  # Of the last observation.
-    totals: Table  # Of all observations.
 
 
 @Kernel
-def simulate(net: Tables, simulation: Simulation, rewards: Table, firings: int) -> int:
-    """Fill `rewards`, a row for each observation, but pause after so many firings. Returns an `Outcome`."""
-    run = simulation.run[0]
+def simulate(net: Tables, runs: Table, clocks: Table, observations: Table, firings: int) -> int:
+    """Fill `observations`, but pause after so many firings. Returns an `Outcome`.
+
+    `runs` has one record. Observations with a single column get only the time.
+    """
+    run = runs[0]
     prepare(net)
     for _ in range(firings):
         contenders = find_contenders(net)
         if contenders > 0:
             row = _choose_immediate(net, run, contenders)
         else:
-            if not _update_delays(net, simulation.clocks, run):
+            if not _update_delays(net, clocks, run):
                 return Outcome.NEEDS_CLOCKS.value
-            row = _await_timed(net, simulation.clocks, run)
+            row = _await_timed(net, clocks, run)
             if row == NO_TRANSITION:
                 return Outcome.DEAD.value
             run.last_timed_firing = run.firings
         fire(net, row, 1, run.now)
         _count_firing(net.transitions[row], run)
-        if _ends_observation(run, row):
-            _observe(net, simulation, rewards[run.observations])
-            if run.observations == len(rewards):
-                return Outcome.FINISHED.value
+        if run.job_end == row or run.job_end == NO_TRANSITION:
+            run.counted += 1
+            if run.counted == run.length:
+                _observe(net, run, clocks, observations[run.observations])
+                if run.observations == len(observations):
+                    return Outcome.FINISHED.value
     return Outcome.PAUSED.value
 
 
@@ -162,14 +152,11 @@ def _await_timed(net: Tables, clocks: Table, run: Record) -> int:
     """Let time pass until a delay ends, and return its transition."""
     counts = net.counts[0]
     if counts.runners:
-        sampled = run.clocks > 0 or run.holding == Holding.SAMPLED
+        sampled = run.clocks > 0 or run.true_times
         wait = (exponential(run) if sampled else 1.0) / total_rate(net)
         if run.clocks == 0 or run.now + wait < clocks[1].due:
-            row = winner(net, uniform(run)) if counts.runners > 1 else signed(net.race[1].transition)
-            if not sampled and run.holding == Holding.SHARED:
-                wait = 1 / (net.transitions[row].weight * counts.racing_delays)
             run.now += wait
-            return row
+            return winner(net, uniform(run)) if counts.runners > 1 else signed(net.race[1].transition)
     if run.clocks == 0:
         return NO_TRANSITION
     run.now, row = clocks[1].due, signed(clocks[1].transition)
@@ -190,25 +177,22 @@ def _count_firing(transition: Record, run: Record) -> None:
 
 
 @inlined
-def _ends_observation(run: Record, row: int) -> bool:
-    may_end = run.job_end == row or run.job_end == NO_TRANSITION
-    return bool(may_end and run.firings - run.observed_firings >= run.least_firings)
-
-
-@inlined
-def _observe(net: Tables, simulation: Simulation, rewards: Table) -> None:
-    run, quantities = simulation.run[0], simulation.quantities
+def _observe(net: Tables, run: Record, clocks: Table, observation: Table) -> None:
     run.regenerates &= run.clocks == 0 and _is_initial(net)
-    _collect_quantities(net, run.now, quantities)
-    for quantity in range(len(quantities)):
-        simulation.totals[quantity] += quantities[quantity]
-    for term in simulation.terms:
-        rewards[term.reward] += term.weight * quantities[term.quantity]
+    observation[-1] = run.now
+    for row, place in enumerate(net.places):
+        add_tokens(place, 0, run.now)
+        if len(observation) > 1:
+            observation[row] = place.token_time
+        place.token_time = place.changed_at = 0.0
+    for row, transition in enumerate(net.transitions):
+        if len(observation) > 1:
+            observation[len(net.places) + row] = transition.firings
+        transition.firings = 0
     # Time starts over, so that a long run keeps the precision of a short one.
     for slot in range(1, run.clocks + 1):
-        simulation.clocks[slot].due -= run.now
-    run.now = 0.0
-    run.observed_firings = run.firings
+        clocks[slot].due -= run.now
+    run.now, run.counted = 0.0, 0
     run.observations += 1
 
 
@@ -220,14 +204,3 @@ def _is_initial(net: Tables) -> bool:
     for delay in net.delays:
         initial &= delay.replayed == 0
     return initial
-
-
-@inlined
-def _collect_quantities(net: Tables, now: float, quantities: Table) -> None:
-    for row, place in enumerate(net.places):
-        quantities[row] = place.token_time + place.tokens * (now - place.changed_at)
-        place.token_time = place.changed_at = 0.0
-    for row, transition in enumerate(net.transitions):
-        quantities[len(net.places) + row] = transition.firings
-        transition.firings = 0
-    quantities[-1] = now

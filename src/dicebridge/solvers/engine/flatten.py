@@ -139,7 +139,7 @@ class _Builder:
         self._watchers.sort(key=itemgetter(0))
         timed = len(self._delays)
         return Tables(
-            counts=np.array([(_orderless_priority(self._net), False, 0, 0, 0, 0)], tables.COUNTS),
+            counts=np.array([(_orderless_priority(self._net), False, 0, 0, 0)], tables.COUNTS),
             places=self._places(),
             transitions=transitions,
             changes=np.array(self._changes, tables.CHANGE),

@@ -22,7 +22,6 @@ def set_racing_degree(net: Tables, row: int, degree: int) -> None:
         counts.runners += 1
         transition.slot = counts.runners
         net.race[transition.slot].transition = row
-    counts.racing_delays += degree - transition.degree
     transition.degree = degree
 
     rate = degree * transition.weight

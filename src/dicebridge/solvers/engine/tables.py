@@ -90,7 +90,6 @@ COUNTS = record_type(
     busy_gates=Index,
     stale=Index,
     runners=Index,
-    racing_delays=np.int64,
 )
 
 

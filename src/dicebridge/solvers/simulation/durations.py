@@ -5,9 +5,8 @@ from math import ceil, inf
 
 import numpy as np
 
-from dicebridge.net import TIME, Net, Transition
+from dicebridge.net import Net, Transition
 from dicebridge.solvers import faults
-from dicebridge.solvers.engine.events import Holding
 from dicebridge.solvers.engine.flatten import FlatNet, flatten
 from dicebridge.solvers.engine.jit import Floats
 from dicebridge.solvers.interface import Estimate, JobSamples, SolverSettings
@@ -25,20 +24,22 @@ _LEAST_GROWTH, _MOST_GROWTH = 1.25, 8.0
 def sample_jobs(
     net: Net, job_end: Transition, watched: Sequence[Transition], settings: SolverSettings, jobs: int
 ) -> JobSamples:
-    experiment = _experiment(flatten(net), job_end, settings, Pace(settings))
+    flat = flatten(net)
+    experiment = Experiment(flat, job_end, settings.seed, Pace(settings), true_times=True)
     try:
         stream = Stream(experiment, 0)
-        durations = stream.observe(1, 1)[:, 0]
+        durations = stream.durations(1)
         more = min(jobs, _FIRINGS_FOR_SAMPLES // stream.firings) - 1
         if more > 0:
-            added = durations.repeat(more) if stream.is_repetitive else stream.observe(more, 1)[:, 0]
+            added = durations.repeat(more) if stream.is_repetitive else stream.durations(more)
             durations = np.concatenate([durations, added])
         typical = int(np.abs(durations - np.median(durations)).argmin())
         replay = Stream(experiment, 0)  # The same random numbers lead to the same job again.
-        replay.observe(typical + 1, 1)
+        replay.durations(typical)
+        fired = replay.observe(1, 1)[0]
     except OutOfTime:
         raise faults.out_of_time(settings.timeout, "too few jobs have ended", [job_end]) from None
-    firing_times = {transition: times for transition in watched if (times := replay.firing_times(transition))}
+    firing_times = {each: replay.firing_times(each) for each in watched if fired[flat.numbers[each]]}
     return JobSamples(durations.tolist(), float(durations[typical]), firing_times)
 
 
@@ -46,7 +47,7 @@ def estimate_percentiles(
     flat: FlatNet, job_end: Transition, percents: Sequence[float], settings: SolverSettings, pace: Pace
 ) -> tuple[dict[float, Estimate], list[str]]:
     """The percentiles, and notes on their intervals."""
-    team = Team(_experiment(flat, job_end, settings, pace), settings.threads)
+    team = Team(Experiment(flat, job_end, settings.seed, pace, true_times=True), settings.threads)
     try:
         durations = _sample_until_accurate(team, percents, settings, pace)
     except OutOfTime:
@@ -66,20 +67,17 @@ def estimate_percentiles(
     return estimates, notes
 
 
-def _experiment(flat: FlatNet, job_end: Transition, settings: SolverSettings, pace: Pace) -> Experiment:
-    return Experiment(flat, [TIME], job_end, Holding.SAMPLED, settings.seed, pace)
-
-
 def _sample_until_accurate(
     team: Team, percents: Sequence[float], settings: SolverSettings, pace: Pace
 ) -> Floats:
     """Sorted durations."""
     pace.status = "Sampling jobs for the percentiles"
-    durations = team.streams[0].observe(1, 1)[:, 0]
+    durations = team.streams[0].durations(1)
     wanted = 1 if team.streams[0].is_repetitive else _FEWEST_JOBS
     while len(durations) < wanted:
-        added = team.observe_jobs(wanted - len(durations), 1, team.firings / len(durations))
-        durations = np.sort(np.concatenate([durations, *(part[:, 0] for part in added)]))
+        more = wanted - len(durations)
+        added = team.share(Stream.durations, more, more * team.firings / len(durations))
+        durations = np.sort(np.concatenate([durations, added]))
         pace.status = f"Sampling for the percentiles: {len(durations):,} jobs"
         shortfall = max(_shortfall(durations, percent, settings) for percent in percents)
         if shortfall > 1:

@@ -1,57 +1,79 @@
 """Simulates until the interval of every target is narrow enough."""
 
-from math import ceil, isnan
+from math import isnan, sqrt
 
 import numpy as np
 
-from dicebridge.net import Node, Ratio
 from dicebridge.solvers import faults, ratios
 from dicebridge.solvers.engine.flatten import FlatNet
 from dicebridge.solvers.interface import Estimate, Query, Solution, SolverName, SolverSettings
 from dicebridge.solvers.pace import OutOfTime, Pace
-from dicebridge.solvers.simulation.sampling import Sampling, start_sampling
-from dicebridge.solvers.simulation.statistics import RESOLUTION
+from dicebridge.solvers.simulation.estimator import Estimator
+from dicebridge.solvers.simulation.sampling import Batches, Jobs, Sampling
+from dicebridge.solvers.simulation.statistics import RESOLUTION, student_quantile
+from dicebridge.solvers.simulation.stream import Experiment
 
-_LEAST_GROWTH, _MOST_GROWTH = 1.1, 8.0
+_LEAST_GROWTH, _MOST_GROWTH = 1.15, 4.0
 
 
 class MeanEstimation:
     """Starts with a pilot run, which tells roughly how much work `finish` has left."""
 
     def __init__(self, flat: FlatNet, query: Query, settings: SolverSettings, pace: Pace) -> None:
-        self._flat, self._query, self._settings, self._pace = flat, query, settings, pace
-        self._accuracy = max(settings.accuracy / 100, RESOLUTION)
-        self._sampling: Sampling = start_sampling(flat, query, settings, pace)
-        self._assess()
+        self._query, self._settings = query, settings
+        self._experiment = Experiment(flat, query.job_end, settings.seed, pace)
+        self._estimator = Estimator(flat, query.targets)
+        try:
+            self._sampling: Sampling = (
+                Jobs(self._experiment, settings.threads) if query.job_end else self._batches()
+            )
+            self._assess()
+        except OutOfTime:
+            if query.job_end:
+                raise faults.out_of_time(
+                    settings.timeout, "too few jobs have ended", [query.job_end]
+                ) from None
+            raise faults.out_of_time(
+                settings.timeout, "the net has not settled into a steady state"
+            ) from None
 
     @property
     def remaining_firings(self) -> float:
-        return self._sampling.firings * max(self._shortfall - 1, 0)
+        return self._sampling.team.firings * max(self._shortfall - 1, 0)
 
     def finish(self) -> Solution:
         try:
             while self._shortfall > 1:
-                self._sampling = self._sampling.grown(min(max(self._shortfall, _LEAST_GROWTH), _MOST_GROWTH))
+                self._sampling.grow(min(max(self._shortfall, _LEAST_GROWTH), _MOST_GROWTH))
                 self._assess()
         except OutOfTime:
             worst = self._query.targets[int(self._errors.argmax())]
             state = f"a measure is known only to ±{100 * self._errors.max():.2g} %"
-            raise faults.out_of_time(self._settings.timeout, state, _nodes(worst)) from None
+            nodes = list({**worst.numerator.weights, **worst.denominator.weights})
+            raise faults.out_of_time(self._settings.timeout, state, nodes) from None
         return self._solution()
 
+    def _batches(self) -> Batches:
+        return Batches(self._experiment, self._settings.threads, self._query.targets)
+
     def _assess(self) -> None:
-        self._means = self._flat.means(self._sampling.totals)
+        if not self._sampling.is_sound:
+            self._sampling = self._batches()
+        fit = self._estimator.fit(self._sampling.observations)
+        self._means = self._experiment.flat.means(fit.totals)
         self._values = ratios.evaluate(self._query.targets, self._means)
-        matters = [
-            bool(self._values[target]) and not isnan(self._values[target]) for target in self._query.targets
-        ]
-        self._errors = np.maximum(self._sampling.relative_errors(), RESOLUTION) * matters
+
+        # No run improves on a value of 0 or nan.
+        quantile = student_quantile(self._settings.confidence, fit.freedom)
+        seen, unseen = quantile**2 * fit.relative_variances, quantile**2 * self._sampling.unseen_variance
+        counts = [self._values[each] != 0 and not isnan(self._values[each]) for each in self._query.targets]
+        self._errors = np.maximum(np.sqrt(seen + unseen), RESOLUTION) * counts
+
         worst = float(self._errors.max(initial=0))
-        self._shortfall = (worst / self._accuracy) ** 2  # How many times the run so far is needed.
-        self._pace.status = (
-            f"Simulating: {self._sampling.effort}, ±{100 * worst:.2g} %, "
-            f"about {ceil(100 / max(self._shortfall, 1))} % done"
+        self._shortfall = _growth_needed(
+            worst**2, unseen, max(self._settings.accuracy / 100, RESOLUTION) ** 2
         )
+        self._experiment.pace.status = f"Simulating: ±{100 * worst:.2g} % after {self._sampling.effort}, of ±{self._settings.accuracy:g} % wanted"
 
     def _solution(self) -> Solution:
         targets = {}
@@ -67,5 +89,9 @@ class MeanEstimation:
         )
 
 
-def _nodes(ratio: Ratio) -> list[Node]:
-    return list({**ratio.numerator.weights, **ratio.denominator.weights})
+def _growth_needed(variance: float, unseen: float, wanted: float) -> float:
+    """A variance falls in proportion to the run, but its unseen part as the square."""
+    if variance <= wanted:
+        return 1.0
+    seen = variance - unseen
+    return (seen + sqrt(seen**2 + 4 * unseen * wanted)) / (2 * wanted)

@@ -1,7 +1,4 @@
-"""Confidence intervals, and a test of independence.
-
-Observations are rows. Their columns hold the numerator and the denominator of each ratio in turn.
-"""
+"""Quantiles, and the tools of the method of batch means."""
 
 from functools import lru_cache
 from math import sqrt
@@ -32,25 +29,10 @@ def student_quantile(confidence: float, freedom: int) -> float:
     return z + sum(correction / freedom**power for power, correction in enumerate(corrections, 1))
 
 
-def residuals(observations: Floats) -> Floats:
-    """What each observation adds to the relative error of each ratio. None for a ratio that is 0 or nan."""
-    totals = observations.sum(axis=0)
-    shares = observations / np.where(totals == 0, np.nan, totals)
-    return np.nan_to_num(shares[:, 0::2] - shares[:, 1::2], copy=False)
-
-
-def relative_variances(observations: Floats) -> Floats:
-    """Of the estimate of each ratio, from independent observations."""
-    count = len(observations)
-    variances: Floats = np.square(residuals(observations)).sum(axis=0) * (count / (count - 1))
-    return variances
-
-
-def serial_correlations(observations: Floats) -> Floats:
-    """Between each observation and the next, for each ratio. A trend counts as correlation."""
-    errors = residuals(observations)
-    squares = np.square(errors).sum(axis=0) + RESOLUTION**2
-    correlations: Floats = (errors[1:] * errors[:-1]).sum(axis=0) / squares
+def serial_correlations(series: Floats) -> Floats:
+    """Between each row and the next, for each column of values about zero. A trend counts as correlation."""
+    squares = np.square(series).sum(axis=0) + RESOLUTION**2
+    correlations: Floats = (series[1:] * series[:-1]).sum(axis=0) / squares
     return correlations
 
 

@@ -1,68 +1,51 @@
 """One run of a net, with random numbers of its own."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from hashlib import blake2b
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dicebridge.errors import Problem
-from dicebridge.net import Reward, Transition
+from dicebridge.net import Transition
 from dicebridge.solvers import faults
 from dicebridge.solvers.engine.clocks import CLOCK
-from dicebridge.solvers.engine.events import NO_TRANSITION, RUN, TERM, Holding, Outcome, Simulation, simulate
+from dicebridge.solvers.engine.events import NO_TRANSITION, RUN, Outcome, simulate
 from dicebridge.solvers.engine.flatten import FlatNet
-from dicebridge.solvers.engine.jit import Floats, Table, enlarged
+from dicebridge.solvers.engine.jit import Floats, enlarged
 from dicebridge.solvers.interface import NetError
 from dicebridge.solvers.pace import Pace
 
-_SLICE = 2**19  # Firings between two looks at the time.
+_SLICE = 2**18  # Firings between two looks at the time.
+_LONGEST_INSTANT = 2**21  # In firings, before the net's own numbers are considered.
 _MOST_CLOCKS = 2**25
 _MOST_TOKENS = 2**61
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Experiment:
-    """What the streams of one estimate have in common."""
+    """What the streams of one estimate have in common. Only percentiles need true times; means do not."""
 
     flat: FlatNet
-    rewards: Sequence[Reward]
     job_end: Transition | None
-    holding: Holding
     seed: int
     pace: Pace
-
-    @cached_property
-    def terms(self) -> Table:
-        numbers = self.flat.numbers
-        terms = [(row, len(numbers), reward.time) for row, reward in enumerate(self.rewards) if reward.time]
-        for row, reward in enumerate(self.rewards):
-            terms += [(row, numbers[node], weight) for node, weight in reward.weights.items()]
-        return np.array(terms, TERM)
+    true_times: bool = False
 
 
 class Stream:
     """Its results depend only on the experiment, its number and the observations asked of it so far."""
 
     def __init__(self, experiment: Experiment, number: int) -> None:
-        self._experiment = experiment
-        self._flat = flat = experiment.flat
-        self._net = flat.tables.copy()
-        quantities = len(flat.numbers) + 1
-        self._simulation = Simulation(
-            np.zeros(1, RUN),
-            np.zeros(256, CLOCK),
-            experiment.terms,
-            np.zeros(quantities),
-            np.zeros(quantities),
-        )
-        key = f"{experiment.seed} {experiment.holding.name} {number}"
+        self._flat, self._pace = experiment.flat, experiment.pace
+        self._net = self._flat.tables.copy()
+        self._clocks = np.zeros(256, CLOCK)
+        key = f"{experiment.seed} {experiment.true_times} {number}"
         self._first_random = int.from_bytes(blake2b(key.encode(), digest_size=8).digest())
-        self._run = run = self._simulation.run[0]
-        run["job_end"] = flat.row_of(experiment.job_end) if experiment.job_end else NO_TRANSITION
-        run["holding"], run["random"], run["regenerates"] = experiment.holding, self._first_random, True
+        self._runs = np.zeros(1, RUN)
+        self._run = run = self._runs[0]
+        run["job_end"] = self._flat.row_of(experiment.job_end) if experiment.job_end else NO_TRANSITION
+        run["true_times"], run["random"], run["regenerates"] = experiment.true_times, self._first_random, True
 
     @property
     def firings(self) -> int:
@@ -82,58 +65,56 @@ class Stream:
     def tokens(self) -> NDArray[np.int64]:
         return np.array(self._net.places["tokens"])
 
-    @property
-    def totals(self) -> Floats:
-        """The token time of each place, the firings of each transition, and the time."""
-        totals: Floats = self._simulation.totals
-        return totals
-
-    def firing_times(self, transition: Transition) -> tuple[float, float] | None:
-        """The first and last firing in the latest observation."""
-        if not self._simulation.quantities[self._flat.numbers[transition]]:
-            return None
+    def firing_times(self, transition: Transition) -> tuple[float, float]:
+        """Its first and last firing in the latest observation in which it fired."""
         record = self._net.transitions[self._flat.row_of(transition)]
         return float(record["first_fired"]), float(record["last_fired"])
 
-    def observe(self, observations: int, least_firings: int) -> Floats:
-        """What each reward earns in each of the next observations, which end as soon as they may."""
-        rewards = np.zeros((observations, len(self._experiment.rewards)))
-        self._run["observations"], self._run["least_firings"] = 0, least_firings
-        while self._run["observations"] < observations:
-            outcome = self._advance(rewards, _SLICE)
+    def observe(self, count: int, length: int) -> Floats:
+        """The next observations, each `length` jobs long, or `length` firings in a net without jobs."""
+        return self._fill(np.zeros((count, len(self._flat.numbers) + 1)), length)
+
+    def durations(self, jobs: int) -> Floats:
+        return self._fill(np.zeros((jobs, 1)), 1)[:, 0]
+
+    def _fill(self, observations: Floats, length: int) -> Floats:
+        self._run["observations"], self._run["length"] = 0, length
+        while self._run["observations"] < len(observations):
+            outcome = self._advance(observations)
             if outcome == Outcome.DEAD:
                 raise faults.deadlock(self._flat.net, self.tokens.tolist())
             if outcome == Outcome.NEEDS_CLOCKS:
                 self._add_clocks()
             if self.firings >= _SLICE:
                 self._check_health()
-            self._experiment.pace.check()
-        return rewards
+            self._pace.check()
+        return observations
 
-    def _advance(self, rewards: Floats, firings: int) -> int:
-        announce = self._experiment.pace.announce_compilation
-        return simulate(announce, self._net, self._simulation, rewards, firings)
+    def _advance(self, observations: Floats) -> int:
+        return simulate(
+            self._pace.announce_compilation, self._net, self._runs, self._clocks, observations, _SLICE
+        )
 
     def _add_clocks(self) -> None:
-        wanted, clocks = int(self._run["clocks_wanted"]), self._simulation.clocks
+        wanted = int(self._run["clocks_wanted"])
         if wanted > _MOST_CLOCKS:
             transition = self._flat.net.transitions[self._net.stale[self._net.counts[0]["stale"] - 1]]
             message = f"'{transition.name}' brings the delays that run at once to more than {_MOST_CLOCKS:,}"
             raise NetError(Problem(message, "Limit its servers, or make its time exponential."), [transition])
-        self._simulation = self._simulation._replace(clocks=enlarged(clocks, 2 * wanted))
+        self._clocks = enlarged(self._clocks, 2 * wanted)
 
     def _check_health(self) -> None:
         # An instant can rightly hold a few firings for each token, as when a step's tasks take no time.
-        instant_firings = self.firings - int(self._run["last_timed_firing"])
-        if instant_firings > 4 * _SLICE and instant_firings > 4 * self._flat.plausible_tokens:
+        instant = self.firings - int(self._run["last_timed_firing"])
+        if instant > _LONGEST_INSTANT and instant > 4 * self._flat.plausible_tokens:
             raise faults.timeless_loop(self._busy_transitions())
-        tokens = self.tokens
-        if tokens.max(initial=0) > _MOST_TOKENS or tokens.min(initial=0) < 0:
-            raise faults.unbounded(self._flat.net.places[np.abs(tokens).argmax()])
+        tokens = np.abs(self.tokens)
+        if tokens.max(initial=0) > _MOST_TOKENS:
+            raise faults.unbounded(self._flat.net.places[tokens.argmax()])
 
     def _busy_transitions(self) -> list[Transition]:
         """Those that fire in one more slice. This spoils the stream."""
         self._net.transitions["firings"] = 0
-        self._run["least_firings"] = 2 * _SLICE + self.firings
-        self._advance(np.zeros((1, len(self._experiment.rewards))), _SLICE)
+        self._run["length"] = 0  # No observation ends, so the counts stay.
+        self._advance(np.zeros((0, 1)))
         return [self._flat.net.transitions[row] for row in np.flatnonzero(self._net.transitions["firings"])]

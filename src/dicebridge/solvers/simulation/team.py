@@ -1,13 +1,18 @@
-"""Shares observations out among streams, and streams among threads."""
+"""Shares work out among streams, and streams among threads."""
 
 import os
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
 
 from dicebridge.solvers.engine.jit import Floats
 from dicebridge.solvers.simulation.stream import Experiment, Stream
 
 _FIRINGS_WORTH_A_THREAD = 200_000
 _MOST_STREAMS = 16
+
+Work = Callable[[Stream, int], Floats]  # Gets so many observations from a stream.
 
 
 class Team:
@@ -26,29 +31,24 @@ class Team:
     def regenerates(self) -> bool:
         return all(stream.regenerates for stream in self.streams)
 
-    def recruit(self, size: int) -> None:
-        self.streams += [Stream(self._experiment, number) for number in range(len(self.streams), size)]
+    def recruit(self) -> Stream:
+        self.streams.append(Stream(self._experiment, len(self.streams)))
+        return self.streams[-1]
 
-    def observe_jobs(self, observations: int, least_firings: int, firings_each: float) -> list[Floats]:
-        """Independent observations, from as many streams as are worth starting."""
-        worthwhile = int(observations * firings_each / _FIRINGS_WORTH_A_THREAD)
-        size = max(1, min(worthwhile, observations, _MOST_STREAMS)) if self.regenerates else 1
-        size = 1 << (size.bit_length() - 1)  # A power of two keeps the usual numbers of cores evenly busy.
-        self.recruit(size)
-        return self.observe([len(range(number, observations, size)) for number in range(size)], least_firings)
-
-    def observe(self, shares: list[int], least_firings: int) -> list[Floats]:
-        """So many observations from each of the first streams."""
-
-        def work(stream: Stream, share: int) -> Floats:
-            return stream.observe(share, least_firings)
-
-        is_brief = self.firings + sum(shares) * least_firings < _FIRINGS_WORTH_A_THREAD
-        if min(self._threads, len(shares)) == 1 or is_brief:
-            return list(map(work, self.streams, shares))
+    def share(self, work: Work, count: int, firings: float) -> Floats:
+        """`count` observations, which take about so many firings. Streams join if they need no warm-up."""
+        worthwhile = max(1, min(int(firings / _FIRINGS_WORTH_A_THREAD), count, _MOST_STREAMS))
+        size = len(self.streams)
+        if self._experiment.job_end and self.regenerates:
+            size = 1 << (worthwhile.bit_length() - 1)  # A power of two keeps most machines evenly busy.
+            while len(self.streams) < size:
+                self.recruit()
+        shares = [len(range(number, count, size)) for number in range(size)]
+        if min(self._threads, size, worthwhile) == 1:
+            return np.concatenate(list(map(work, self.streams, shares)))
         with ThreadPoolExecutor(self._threads) as threads:
             try:
-                return list(threads.map(work, self.streams, shares))
+                return np.concatenate(list(threads.map(work, self.streams, shares)))
             except BaseException:
                 self._experiment.pace.cancel()
                 raise

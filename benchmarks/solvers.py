@@ -1,0 +1,132 @@
+"""CPU time to ±1 % at 98 % confidence on one core, and firings per second, against tuned WNSIM.
+
+python -m benchmarks.solvers [--quick] [--seed N] [--only exponential|erlang|steady]
+
+WNSIM is charged for its own process only, and watches only the targets. Our solvers are charged for all of
+`solve`, with the per-step table.
+"""
+
+import argparse
+from collections.abc import Iterator
+from dataclasses import replace
+from math import ceil
+from statistics import fmean, geometric_mean
+from time import process_time
+
+from benchmarks.jobs import Workload, example, random_job
+from dicebridge.net import Deterministic, Exponential
+from dicebridge.solvers import Solution, SolverName, SolverSettings, greatspn, solve
+from dicebridge.solvers.engine.flatten import flatten
+from dicebridge.solvers.pace import Pace
+from dicebridge.solvers.simulation.stream import Experiment, Stream
+from tests.support import nets
+
+SETTINGS = SolverSettings(accuracy=1, confidence=98, threads=1, timeout=3600)
+SEEDS = 5  # The time to stop is random, so it is a mean.
+WNSIM_SECONDS = 2  # Once WNSIM has used these on a case, it gets no more seeds.
+TIMED_FIRINGS = 5_000_000
+
+
+def exponential_jobs(seed: int, quick: bool) -> Iterator[Workload]:
+    yield example("primes", 100, 12)
+    yield example("primes", 800, 24)
+    yield example("wordcount", 200, 32)
+    yield random_job(seed, 5, (1, 1), 4)
+    yield random_job(seed, 8, (1, 30), 8)
+    yield random_job(seed, 20, (1, 100), 16, tez=True)
+    if not quick:
+        yield random_job(seed, 40, (10, 1000), 64)
+        yield random_job(seed, 200, (1, 100), 64)
+        yield random_job(seed, 2000, (1, 2), 64)
+        yield random_job(seed, 10, (1000, 10_000), 256, tez=True)
+        yield random_job(seed, 5, (100_000, 100_000), 512)
+
+
+def erlang_jobs(seed: int, quick: bool) -> Iterator[Workload]:
+    yield example("primes", 100, 12, task_times="erlang:12")
+    yield example("primes", 800, 24, task_times="erlang:24")
+    yield example("wordcount", 200, 32, task_times="erlang:4")
+    yield random_job(seed, 8, (1, 30), 8, task_times="erlang:4")
+    if not quick:
+        yield random_job(seed, 40, (10, 1000), 64, task_times="erlang:4")
+        yield random_job(seed, 200, (1, 100), 64, task_times="erlang:10")
+
+
+def steady_nets(seed: int, quick: bool) -> Iterator[Workload]:
+    cases = {
+        "open: M/M/1 at 70 % load": nets.queue(0.7, Exponential(1)),
+        "open: M/M/8 at 80 % load": nets.queue(6.4, Exponential(1), 8),
+        "open: M/D/1 at 70 % load": nets.queue(0.7, Deterministic(1)),
+        "closed: 20 machines, 2 repairmen": nets.repairman(20, Exponential(10), Exponential(1), 2),
+        "closed: the same, fixed repair time": nets.repairman(20, Exponential(10), Deterministic(1), 2),
+    }
+    for name, case in cases.items():
+        yield Workload(name, case.net, case.query())
+
+
+def timed_solve(workload: Workload, solver: SolverName) -> tuple[float, Solution]:
+    solve(workload.net, workload.query, replace(SETTINGS, solver=solver, accuracy=100))  # Loads the code.
+    seconds = []
+    for seed in range(SEEDS):
+        start = process_time()
+        solution = solve(workload.net, workload.query, replace(SETTINGS, solver=solver, seed=seed))
+        seconds.append(process_time() - start)
+    return fmean(seconds), solution
+
+
+def firing_rate(workload: Workload) -> float:
+    """With every time truly sampled, as in WNSIM."""
+    flat = flatten(workload.net)
+    stream = Stream(Experiment(flat, workload.query.job_end, 1, Pace(SETTINGS), true_times=True), 0)
+    stream.observe(1, 1)
+    before, start = stream.firings, process_time()
+    stream.observe(1, ceil(TIMED_FIRINGS / before))
+    return (stream.firings - before) / (process_time() - start)
+
+
+def timed_wnsim(workload: Workload) -> tuple[float, greatspn.GreatSpnSolution]:
+    query, seconds = replace(workload.query, details=()), list[float]()
+    while len(seconds) < SEEDS and sum(seconds) < WNSIM_SECONDS:
+        solution = greatspn.solve(workload.net, query, replace(SETTINGS, seed=len(seconds)))
+        assert solution.cpu_seconds, "WNSIM must run on this machine"
+        seconds.append(solution.cpu_seconds)
+    return fmean(seconds), solution
+
+
+def compare(workload: Workload) -> tuple[float, float, float]:
+    """Prints a row. Returns how many times faster `auto`, the simulator and a firing are."""
+    baseline_seconds, baseline = timed_wnsim(workload)
+    auto_seconds, solution = timed_solve(workload, SolverName.AUTO)
+    simulator_seconds, _ = timed_solve(workload, SolverName.SIMULATE)
+    for target, estimate in solution.targets.items():
+        assert abs(baseline.targets[target].value - estimate.value) <= 0.03 * estimate.value, "answers differ"
+    rate, baseline_rate = firing_rate(workload), baseline.firings / baseline.cpu_seconds
+    gains = baseline_seconds / auto_seconds, baseline_seconds / simulator_seconds, rate / baseline_rate
+    print(
+        f"| {workload.name} | {baseline_seconds:.2f} | {1000 * auto_seconds:.1f}, {solution.solver} "
+        f"| {gains[0]:,.0f} | {1000 * simulator_seconds:.1f} | {gains[1]:,.0f} "
+        f"| {rate / 1e6:.0f} | {gains[2]:,.1f} |",
+        flush=True,
+    )
+    return gains
+
+
+def main() -> None:
+    suites = {"exponential": exponential_jobs, "erlang": erlang_jobs, "steady": steady_nets}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--quick", action="store_true", help="only the small cases")
+    parser.add_argument("--seed", type=int, default=1, help="of the random jobs")
+    parser.add_argument("--only", choices=suites)
+    arguments = parser.parse_args()
+    for name in [arguments.only] if arguments.only else suites:
+        print(
+            f"\n| {name} | WNSIM (s) | auto (ms) | Gain | simulate (ms) | Gain | Million firings/s | Gain |"
+        )
+        print("|---" * 8 + "|")
+        rows = [compare(workload) for workload in suites[name](arguments.seed, arguments.quick)]
+        auto, simulator, firing = map(geometric_mean, zip(*rows, strict=True))
+        print(f"| Geometric mean | | | {auto:,.0f} | | {simulator:,.0f} | | {firing:.1f} |")
+
+
+if __name__ == "__main__":
+    main()
