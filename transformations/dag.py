@@ -1,4 +1,4 @@
-"""The shape that a Spark or Tez job must have."""
+"""The shape that every activity must have, and a Spark or Tez job besides."""
 
 from graphlib import CycleError, TopologicalSorter
 
@@ -7,14 +7,14 @@ from dicebridge.rules import Transformation
 from dicebridge.uml import Element, Flow
 
 
-def check_ends(rules: Transformation, flow: Flow) -> None:
-    """Every node must lie on a path from an initial node to a final one."""
+def check_ends(rules: Transformation, flow: Flow) -> bool:
+    """Whether every node lies on a path from an initial node to a final one, as it must."""
     initial, final = flow.of_kind("InitialNode"), flow.of_kind("FinalNode")
     for ends, kind in ((initial, "initial"), (final, "final")):
         if not ends:
             raise bad_input(f"has no {kind} node", "Add one, and connect it.", flow.activity.location())
     reached, finishing = set(flow.downstream(initial)), set(flow.upstream(final))
-    error = rules.diagnostics.error
+    error, earlier = rules.diagnostics.error, len(rules.diagnostics.errors)
     for node in flow.nodes:
         if node not in reached:
             error(node, "cannot be reached from an initial node", "Add an edge into it, or delete it.")
@@ -24,6 +24,7 @@ def check_ends(rules: Transformation, flow: Flow) -> None:
             error(node, "is an initial node with an incoming edge", "Delete the edge.")
         elif node.is_a("FinalNode") and flow.outputs[node]:
             error(node, "is a final node with an outgoing edge", "Delete the edge.")
+    return len(rules.diagnostics.errors) == earlier
 
 
 def in_dependency_order(rules: Transformation, flow: Flow) -> list[Element]:

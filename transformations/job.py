@@ -7,23 +7,18 @@ inputs ─► release ─n─► Waiting ─► acquire ─► Running ─► wo
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from functools import partial
 from typing import ClassVar
 
 from dicebridge import limits
-from dicebridge.errors import bad_input
-from dicebridge.net import Deterministic, Erlang, Exponential, Place, Transition
+from dicebridge.net import Place, Transition
 from dicebridge.rules import Arcs, Role, TaskCount, mapping
 from dicebridge.uml import Element
 
+from .activity.calls import callee
+from .activity.rules import ActivityPatterns
+from .activity.site import Context
 from .dag import check_ends, in_dependency_order
-from .durations import Duration, FromMean
-from .patterns import NetPatterns
-
-_TASK_TIMES = {
-    "dice": "as in DICE: Erlang where a step's tasks all fit on the assigned cores, else exponential",
-    "erlang": "Erlang, with as many phases as the default parallelism",
-}
+from .durations import Duration
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +32,7 @@ class Step:
     finish: Transition
 
 
-class JobToNet(NetPatterns):
+class JobToNet(ActivityPatterns):
     step_stereotype: ClassVar[str]
     step_remedy: ClassVar[str]
 
@@ -116,6 +111,8 @@ class JobToNet(NetPatterns):
 
     def task(self, action: Element, running: Place) -> list[Transition]:
         """What a task does once it has its core. Returns the transitions that end it."""
+        if body := callee(action):
+            return [self.task_body(action, body, running)]
         demand = Duration(self, self.application(action), "hostDemand")
         if not demand.is_given:
             message, remedy = "has no hostDemand", "Give the time of one task, as in (expr=300,unit=ms)."
@@ -131,27 +128,12 @@ class JobToNet(NetPatterns):
             branches.append(self.delay("work", time, {working: 1}, {}))
         return branches
 
-    def assumed_shape(self, action: Element, duration: Duration) -> FromMean:
-        """What `--task-times` makes of a time that has only a mean."""
-        choice = self.options.task_times
-        if not duration.is_mean_only:
-            self.diagnostics.assume("Task times follow the distributions that the model gives.")
-            return Exponential
-        self.diagnostics.assume(
-            f"Task times that have only a mean are {_TASK_TIMES.get(str(choice), choice)}."
-        )
-        if choice.family == "deterministic":
-            return Deterministic
-        phases = 1 if choice.family == "exponential" else choice.phases or self.erlang_phases(action)
-        return partial(Erlang, phases=phases) if phases > 1 else Exponential
-
-    def erlang_phases(self, action: Element) -> int:
-        """For the choices of task times that take their phases from the model."""
-        raise bad_input(
-            f"--task-times {self.options.task_times} applies to Spark models only",
-            "Give the number of phases, as in erlang:4.",
-            self.scenario.activity.location(),
-        )
+    def task_body(self, action: Element, body: Element, running: Place) -> Transition:
+        """Each task is a job of the called activity, and keeps what it has claimed meanwhile."""
+        fitting = (pool.tokens // amount for pool, amount in self.claim(action).items())
+        context = Context(most_jobs=min([self.task_counts[action].tasks, *fitting]), task=action)
+        with self.unfolding(body):
+            return self.enclose(action, [body], context, running, Role.RUNNING)
 
     def application(self, action: Element) -> Element:
         """The stereotype that makes the action a step."""

@@ -1,13 +1,36 @@
-"""The net patterns that every technology shares: edges, forks, joins, delays and pools."""
+"""The net patterns that every technology shares: edges, forks, joins, choices, delays and hosts."""
 
 import sys
+from functools import partial
 
-from dicebridge.net import Distribution, Immediate, Place, Timed, Transition
+from dicebridge.errors import bad_input
+from dicebridge.net import (
+    Deterministic,
+    Distribution,
+    Erlang,
+    Exponential,
+    Immediate,
+    Place,
+    Timed,
+    Transition,
+)
 from dicebridge.rules import Arcs, Role, Transformation, mapping, query
 from dicebridge.uml import Element, Flow
 
+from .durations import Duration, FromMean
+
 # Bookkeeping outranks every contest for a pool, so no result depends on how many immediates a pattern has.
 BOOKKEEPING = Immediate(priority=sys.maxsize)
+CHOICE_PRIORITY = BOOKKEEPING.priority - 1
+
+_TASK_TIMES = {
+    "dice": "as in DICE: Erlang where a step's tasks all fit on the assigned cores, else exponential",
+    "erlang": "Erlang, with as many phases as the default parallelism",
+}
+
+
+def is_choice(transition: Transition) -> bool:
+    return isinstance(transition.timing, Immediate) and transition.timing.priority == CHOICE_PRIORITY
 
 
 class NetPatterns(Transformation):
@@ -51,16 +74,17 @@ class NetPatterns(Transformation):
 
     @query
     def partition_host(self, partition: Element) -> Element | None:
-        for around in partition.ancestry():
-            if around.is_a("ActivityPartition") and (represented := around.one("represents")):
-                hosts = self.scenario.nearest_carriers(represented, self.is_host)
+        for around in filter(lambda each: each.is_a("ActivityPartition"), partition.ancestry()):
+            represented = around.one("represents")
+            for process in (each.stereotype("PaRunTInstance") for each in (around, represented) if each):
+                if process and (named := process.one("host")):
+                    return named.owner
+            if represented and (hosts := self.scenario.nearest_carriers(represented, self.is_host)):
                 if len(hosts) > 1:
                     message = f"is deployed on both {' and '.join(host.name for host in hosts)}"
-                    self.diagnostics.error(
-                        represented, message, "Deploy it on one host that has all their cores."
-                    )
-                if hosts:
-                    return hosts[0]
+                    remedy = "Deploy it on one host that has all their cores."
+                    self.diagnostics.error(represented, message, remedy)
+                return hosts[0]
         return None
 
     def flow(self, node: Element) -> Flow:
@@ -76,11 +100,39 @@ class NetPatterns(Transformation):
     def immediate(self, label: str, takes: Arcs, gives: Arcs, role: Role | None = None) -> Transition:
         return self.transition(label, BOOKKEEPING, takes, gives, role)
 
+    def choice(
+        self, label: str, chance: float, takes: Arcs, gives: Arcs, role: Role | None = None
+    ) -> Transition:
+        """One of the alternatives for the same tokens."""
+        return self.transition(label, Immediate(chance, CHOICE_PRIORITY), takes, gives, role)
+
     def delay(
         self, label: str, time: Distribution | None, takes: Arcs, gives: Arcs, role: Role | None = None
     ) -> Transition:
         """Delays each token on its own. A time of zero is None."""
         return self.transition(label, Timed(time) if time else BOOKKEEPING, takes, gives, role)
+
+    def assumed_shape(self, action: Element, duration: Duration) -> FromMean:
+        """What `--task-times` makes of a time that has only a mean."""
+        choice = self.options.task_times
+        if not duration.is_mean_only:
+            self.diagnostics.assume("Task times follow the distributions that the model gives.")
+            return Exponential
+        self.diagnostics.assume(
+            f"Task times that have only a mean are {_TASK_TIMES.get(str(choice), choice)}."
+        )
+        if choice.family == "deterministic":
+            return Deterministic
+        phases = 1 if choice.family == "exponential" else choice.phases or self.erlang_phases(action)
+        return partial(Erlang, phases=phases) if phases > 1 else Exponential
+
+    def erlang_phases(self, action: Element) -> int:
+        """For the choices of task times that take their phases from the model."""
+        raise bad_input(
+            f"--task-times {self.options.task_times} applies to Spark models only",
+            "Give the number of phases, as in erlang:4.",
+            self.scenario.activity.location(),
+        )
 
     def priority(self, step: Element) -> Immediate:
         """The step's standing when a core comes free: highest first, and equal chances among equals."""

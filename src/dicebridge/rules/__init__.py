@@ -1,5 +1,6 @@
 """The layer on which `transformations/` is written, in place of QVTo."""
 
+from dicebridge.rules.diagnostics import saturation
 from dicebridge.rules.engine import Scope, TaskCount, Transformation, Translation, mapping, query
 from dicebridge.rules.options import RuleOptions, TaskTimes, TezScheduling
 from dicebridge.rules.properties import Amount
@@ -24,5 +25,6 @@ __all__ = [
     "mapping",
     "query",
     "rule_sets",
+    "saturation",
     "translate",
 ]

@@ -30,3 +30,11 @@ class Diagnostics:
 
     def assume(self, assumption: str) -> None:
         self.assumptions[assumption] = None
+
+
+def saturation(resource: Element, capacity: float, rate: float, qualifier: str = "at most") -> Problem:
+    return Problem(
+        f"is saturated: it can hold {qualifier} {capacity:.4g} jobs a second, and {rate:.4g} arrive",
+        "Its queue would grow for ever. Enlarge it, shorten the steps that hold it, or let fewer arrive.",
+        resource.location(),
+    )

@@ -168,14 +168,14 @@ class Transformation(ABC):
 
     def link(self, node: Node, role: Role) -> None:
         """Trace a node that exists already to the running mapping's element as well."""
-        self.target.trace(node, Origin(role, self._running.source))
+        self.target.add(node, Origin(role, self._running.source))
 
     def _id_and_name(self, label: str) -> tuple[str, str]:
         return self.target.new_id(self._running.stem(label)), f"{self._running.source.name}_{label}"
 
     def _add(self, node: Node, role: Role | None) -> None:
         rule, source = self._running
-        self.target.add(node, [Origin(role or rule, source)])
+        self.target.add(node, Origin(role or rule, source))
         self.scope.sources[node] = source
 
     def _require_time(self) -> None:

@@ -11,6 +11,7 @@ from dicebridge.rules.diagnostics import Diagnostics
 from dicebridge.uml import Element
 from dicebridge.uml.element import Text
 from dicebridge.vsl import Dimension, Quantity, VslError
+from dicebridge.vsl.syntax import Word
 
 T = TypeVar("T")
 
@@ -54,6 +55,15 @@ class Properties:
             return self.real_number(value, Dimension.COUNT, minimum, maximum)
 
         return next(iter(self.read(application, name, bounded, stand_in=1.0)), None)
+
+    def flag(self, application: Element, name: str) -> bool:
+        def truth(value: vsl.Expression) -> bool:
+            word = Quantity.of(value).amount
+            if not isinstance(word, Word) or word.text.lower() not in ("true", "false"):
+                raise VslError("is neither true nor false", "Write one of the two.")
+            return word.text.lower() == "true"
+
+        return any(self.read(application, name, truth, stand_in=False))
 
     def durations(self, application: Element, name: str) -> list[Amount]:
         """Every statistic that the property gives, but for requirements and requests."""

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from operator import itemgetter
 from typing import NamedTuple
 
 from dicebridge import limits
@@ -29,30 +30,33 @@ class Target:
     """A node that stands for others takes over their origins, so rewriting the net keeps the trace true."""
 
     def __init__(self) -> None:
-        self._origins: dict[Node, list[Origin]] = {}
+        self._origins: list[Origin] = []  # In the order of the rules, which the trace keeps.
+        self._nodes: dict[Node, list[int]] = {}  # With positions in that list.
         self._ids: Counter[str] = Counter()
 
     def __contains__(self, node: Node) -> bool:
-        return node in self._origins
+        return node in self._nodes
 
     @property
     def takes_time(self) -> bool:
-        return any(isinstance(node, Transition) and isinstance(node.timing, Timed) for node in self._origins)
+        return any(isinstance(node, Transition) and isinstance(node.timing, Timed) for node in self._nodes)
 
     def new_id(self, stem: str) -> str:
         self._ids[stem] += 1
         return stem if self._ids[stem] == 1 else f"{stem}.{self._ids[stem]}"
 
-    def add(self, node: Node, origins: list[Origin]) -> None:
-        if len(self._origins) >= limits.NET_NODES:
+    def add(self, node: Node, origin: Origin) -> None:
+        """A new node, or a further origin of one."""
+        if len(self._nodes) >= limits.NET_NODES:
             message = f"makes the net larger than the limit of {limits.NET_NODES:,} nodes"
-            raise bad_input(message, "Simplify the model.", origins[0].source.location())
-        self._origins[node] = origins
+            raise bad_input(message, "Simplify the model.", origin.source.location())
+        self._nodes.setdefault(node, []).append(len(self._origins))
+        self._origins.append(origin)
 
     def place_for(self, parts: Sequence[Place]) -> Place:
         """An empty place, in which a token counts as one in each of the parts."""
         place = Place(self.new_id(f"{parts[0].id}.copy"), "+".join(part.name for part in parts))
-        self.add(place, self._origins_of(parts))
+        self.count_as(place, parts)
         return place
 
     def transition_for(self, parts: Sequence[Transition], takes: Arcs, gives: Arcs) -> Transition:
@@ -61,28 +65,26 @@ class Target:
         transition = Transition(
             self.new_id(f"{first.id}.copy"), first.name, first.timing, dict(takes), dict(gives)
         )
-        self.add(transition, self._origins_of(parts))
+        self.count_as(transition, parts)
         return transition
 
-    def count_as(self, node: Node, other: Node) -> None:
-        self._origins[node] += self._origins[other]
+    def count_as(self, node: Node, parts: Sequence[Node]) -> None:
+        self._nodes.setdefault(node, []).extend(origin for part in parts for origin in self._nodes[part])
 
-    def trace(self, node: Node, origin: Origin) -> None:
-        self._origins[node].append(origin)
+    def source_of(self, node: Node) -> Element:
+        return self._origins[self._nodes[node][0]].source
 
     def remove(self, nodes: Iterable[Node]) -> None:
         for node in nodes:
-            del self._origins[node]
+            del self._nodes[node]
 
     def finish(self, activity: Element) -> tuple[Net, Trace]:
-        places = [node for node in self._origins if isinstance(node, Place)]
-        transitions = [node for node in self._origins if isinstance(node, Transition)]
+        places = [node for node in self._nodes if isinstance(node, Place)]
+        transitions = [node for node in self._nodes if isinstance(node, Transition)]
         _rank_priorities(transitions)
-        links = (Link(*origin, node) for node, origins in self._origins.items() for origin in origins)
-        return Net(Origin("main", activity).stem("net"), activity.name, places, transitions), Trace(links)
-
-    def _origins_of(self, parts: Sequence[Node]) -> list[Origin]:
-        return [origin for part in parts for origin in self._origins[part]]
+        pairs = [(origin, node) for node, origins in self._nodes.items() for origin in origins]
+        trace = Trace(Link(*self._origins[origin], node) for origin, node in sorted(pairs, key=itemgetter(0)))
+        return Net(Origin("main", activity).stem("net"), activity.name, places, transitions), trace
 
 
 def _rank_priorities(transitions: list[Transition]) -> None:

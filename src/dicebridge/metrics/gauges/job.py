@@ -1,43 +1,12 @@
-"""The definition of each metric, as a ratio of rewards on the nodes that the trace names."""
-
-from dataclasses import dataclass
-from typing import Protocol
+"""The gauges of a Spark or Tez job."""
 
 from dicebridge.errors import bad_input
-from dicebridge.net import TIME, Place, Ratio, Reward, Transition, firings, token_time
+from dicebridge.metrics.gauges.activity import NodeGauges
+from dicebridge.metrics.gauges.interface import StepGauges
+from dicebridge.metrics.gauges.resources import ResourceGauges, utilization
+from dicebridge.net import TIME, Place, Ratio, firings, token_time
 from dicebridge.rules import Role, Trace
 from dicebridge.uml import Element
-
-
-@dataclass(frozen=True, slots=True)
-class StepGauges:
-    """A step's line in the per-step table. None stands for a measure that is always zero."""
-
-    element: Element
-    tasks: int | None
-    delay: Ratio | None = None
-    time: Ratio | None = None
-    wait: Ratio | None = None
-    busy_cores: Ratio | None = None
-
-
-class Gauges(Protocol):
-    @property
-    def job_end(self) -> Transition | None:
-        """Where one job runs at a time, the transition that ends it."""
-
-    @property
-    def resources(self) -> list[Element]:
-        """The hosts and pools whose utilization is always reported."""
-
-    def ratio(self, element: Element, measure: str) -> Ratio | None:
-        """In seconds, hertz or percent. None where the measure has no meaning."""
-
-    def steps(self) -> list[StepGauges]: ...
-
-
-def gauges_for(activity: Element, trace: Trace) -> Gauges:
-    return JobGauges(activity, trace)
 
 
 class JobGauges:
@@ -51,21 +20,20 @@ class JobGauges:
             message = "has no end transition in the trace"
             raise bad_input(message, "Give the trace that was made from this model.", activity.location())
         self.job_end = ends[0]
-        self.resources = trace.sources(Role.HOST_CORES)
-        self._core_pools = [pool for host in self.resources for pool in trace.places(host, Role.HOST_CORES)]
-        self._core_pools += trace.places(activity, Role.ASSIGNED_CORES)
+        self._resources, self._bodies = ResourceGauges(trace), NodeGauges(trace)
+        self.resources = self._resources.elements
+        self._core_pools = [*self._resources.cores, *trace.places(activity, Role.ASSIGNED_CORES)]
 
     def ratio(self, element: Element, measure: str) -> Ratio | None:
         if element is self._activity:
             return self._of_scenario(measure)
         if self._trace.transitions(element, Role.ACQUIRE):
             return self._of_step(element, measure)
-        if measure == "utilization" and element.is_a("Classifier"):
-            return utilization(self._trace.places(element, Role.HOST_CORES))
-        return None
+        return self._bodies.ratio(element, measure) or self._resources.ratio(element, measure)
 
     def steps(self) -> list[StepGauges]:
-        return [self._step(element) for element in self._trace.sources(Role.DELAY, Role.ACQUIRE)]
+        own = map(self._step, self._trace.sources(Role.DELAY, Role.ACQUIRE))
+        return [*own, *self._bodies.steps()]
 
     def _of_scenario(self, measure: str) -> Ratio | None:
         if measure == "utilization":
@@ -106,11 +74,3 @@ class JobGauges:
         """The pool that limits the step, and how many of its cores one task holds."""
         claim = self._trace.transitions(step, Role.ACQUIRE)[0].inputs
         return next((pool, claim[pool]) for pool in self._core_pools if pool in claim)
-
-
-def utilization(pools: list[Place]) -> Ratio:
-    """The share of the pools' tokens that is out, in percent. A resource that nothing uses has no pool."""
-    if not pools:
-        return Reward() / TIME
-    size = sum(pool.tokens for pool in pools)
-    return (100 * TIME - 100 / size * token_time(*pools)) / TIME

@@ -1,0 +1,76 @@
+"""Whether an open workload is more than the system can hold.
+
+The rules settle that where visit counts tell how long each resource is held. A pool that is held across a
+fork, or while its job queues for something else, takes a solution: of the same net, kept full of jobs.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from dicebridge import solvers
+from dicebridge.errors import InputError
+from dicebridge.metrics.gauges import utilization
+from dicebridge.net import TIME, Immediate, Net, Place, Ratio, Timed, Transition, firings
+from dicebridge.rules import Role, Translation, saturation
+from dicebridge.solvers import Estimate, Query, SolverName, SolverSettings
+from dicebridge.uml import Element
+
+# Each round is run only if the last could not tell. Only the closer ones may afford an exact solution.
+_ROUNDS = ((SolverName.SIMULATE, 5.0), (SolverName.AUTO, 1.0), (SolverName.AUTO, 0.2))
+_REPORTED_ACCURACY = 0.2
+_CONFIDENCE = 99.99
+_SPARE_JOBS = 32
+_FULL = 99.9  # Percent.
+_ROUNDING = 1e-6
+
+
+def require_capacity(translation: Translation, settings: SolverSettings) -> None:
+    """Raise an error unless the net keeps up with its arrivals. Most nets need no work."""
+    if not translation.may_saturate:
+        return
+    crowd = _Crowd(translation, replace(settings, confidence=_CONFIDENCE))
+    for solver, accuracy in _ROUNDS:
+        capacity, resource = crowd.capacity(solver, accuracy)
+        lowest = capacity.interval[0] if capacity.interval else capacity.value * (1 - _ROUNDING)
+        if crowd.rate < lowest:
+            return
+        if not capacity.interval or accuracy <= _REPORTED_ACCURACY:
+            qualifier = "about" if capacity.interval else "at most"
+            raise InputError(saturation(resource, capacity.value, crowd.rate, qualifier))
+
+
+class _Crowd:
+    """The net with a fixed number of jobs, each of which starts over as soon as it ends."""
+
+    def __init__(self, translation: Translation, settings: SolverSettings) -> None:
+        trace, self._net, self._settings = translation.trace, translation.net, settings
+        (activity,) = trace.sources(Role.OPEN_END)
+        (self._end,) = trace.transitions(activity, Role.OPEN_END)
+        (self._arrival,) = trace.transitions(trace.sources(Role.ARRIVAL)[0], Role.ARRIVAL)
+        assert isinstance(self._arrival.timing, Timed)
+        self.rate = 1 / self._arrival.timing.delay.mean
+        roles = (Role.POOL, Role.HOST_CORES)
+        pools = {source: trace.places(source, role) for role in roles for source in trace.sources(role)}
+        self._utilizations = {source: utilization(places) for source, places in pools.items()}
+        self._jobs = _SPARE_JOBS + 2 * min(places[0].tokens for places in pools.values())
+
+    def capacity(self, solver: SolverName, accuracy: float) -> tuple[Estimate, Element]:
+        """With the busiest resource. Jobs are added until it is never idle, or the net is fast enough."""
+        while True:
+            throughput, busy = self._solve(replace(self._settings, solver=solver, accuracy=accuracy))
+            busiest = max(self._utilizations, key=lambda resource: busy[self._utilizations[resource]])
+            share = busy[self._utilizations[busiest]]
+            if share >= _FULL or self.rate < (throughput.interval or (throughput.value,))[0]:
+                return throughput, busiest
+            self._jobs *= 4
+
+    def _solve(self, settings: SolverSettings) -> tuple[Estimate, Mapping[Ratio, float]]:
+        backlog = Place("backlog", "Backlog", self._jobs)
+        start = replace(self._arrival, timing=Immediate(), inputs={backlog: 1})
+        end = replace(self._end, outputs={backlog: 1})
+        swapped: dict[Transition, Transition] = {self._arrival: start, self._end: end}
+        transitions = [swapped.get(each, each) for each in self._net.transitions]
+        net = Net(self._net.id, self._net.name, [*self._net.places, backlog], transitions)
+        throughput = firings(end) / TIME
+        solution = solvers.solve(net, Query([throughput], list(self._utilizations.values())), settings)
+        return solution.targets[throughput], solution.details

@@ -1,0 +1,168 @@
+"""The rules for the flow of a plain activity. Each node is this subnet:
+
+inputs ─► arrive ─► (wait for each pool that is new) ─► Ready ─► (what an action does) ─► finish ─► outputs
+                                                                                            │
+                                                        pools that the job leaves ◄─────────┘
+"""
+
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+
+from dicebridge.errors import InputError, bad_input
+from dicebridge.net import Place, Transition
+from dicebridge.rules import Arcs, Role, Scope, mapping, query
+from dicebridge.uml import Edge, Element
+
+from ..dag import check_ends
+from .branching import Branching
+from .calls import callee, callees_first
+from .custody import Custody, Division
+from .fusion import fuse
+from .pairing import pair_branches
+from .site import Context, Diagram, Site, Split
+from .steps import StepPatterns
+from .walk import Arrival, Walk
+
+MOST_NODES = 100_000  # Of an activity, with a copy of each called one for every call and repetition.
+
+
+class ActivityPatterns(StepPatterns):
+    @cached_property
+    def _unmapped(self) -> deque[Site]:
+        return deque()
+
+    @contextmanager
+    def unfolding(self, activity: Element) -> Iterator[None]:
+        """Within it, open a site for `activity` and connect it. Afterwards, all that it calls is mapped."""
+        self.check_size(activity)
+        with self.within(outer := Scope()):
+            yield
+        sites = []
+        while self._unmapped:  # Not by recursion, so that calls can nest to any depth.
+            sites.append(site := self._unmapped.popleft())
+            with self.within(site):
+                for node in site.diagram.walk.order:
+                    self.activity_node(node)
+        if not self.diagnostics.errors:
+            self.tidy(outer, sites)
+
+    def open_site(self, activity: Element, context: Context, entry: Place) -> Place:
+        returned = self.place("Exit")
+        if diagram := self.diagram(activity):
+            site = Site(diagram, context, entry, returned)
+            pools = {self.pool(resource): custody for resource, custody in diagram.pools.items()}
+            site.custodies |= {pool: custody for pool, custody in pools.items() if pool not in context.held}
+            site.find_splits()
+            self._unmapped.append(site)
+        return returned
+
+    @query
+    def diagram(self, activity: Element) -> Diagram | None:
+        """None if the activity has a shape that cannot be mapped."""
+        try:
+            flow = self.scenario.flow(activity)
+            if not check_ends(self, flow):
+                return None
+            walk = Walk(flow)
+            pools_at = {node: self.pools_of(node) for node in walk.order[1:]}
+            members: dict[Element, set[Element]] = {}
+            for node, pools in pools_at.items():
+                for pool in pools:
+                    members.setdefault(pool, set()).add(node)
+            custodies = {pool: Custody(walk, inside, pool) for pool, inside in members.items()}
+            job = Custody(walk, walk.rank, activity)
+            diagram = Diagram(walk, Branching(self, walk), job, custodies, pools_at)
+        except InputError as error:
+            self.diagnostics.errors |= dict.fromkeys(error.problems)
+            return None
+        self.check_flow(diagram)
+        return diagram
+
+    @mapping("activityNode2subNet")
+    def activity_node(self, node: Element) -> None:
+        site = self.site
+        walk = site.diagram.walk
+        ready = site.entry if node is walk.initial else self.place("Ready")
+        for arrival in walk.arrivals[node]:
+            takes = {self.edge(edge.element): 1 for edge in arrival}
+            self.immediate("arrive", takes, {self.admission(node, arrival, ready): 1})
+        if node.is_a("DecisionNode"):
+            for edge in walk.flow.outputs[node]:
+                if chance := site.diagram.branching.chances[edge]:
+                    self.choice("choose", chance, {ready: 1}, self.leaving([edge]), Role.NODE_FINISH)
+            return
+        leaving = self.leaving(walk.flow.outputs[node])
+        done = self.perform(node, ready, leaving) if node.is_a("Action") else ready
+        self.immediate("finish", {done: 1}, leaving, Role.NODE_FINISH)
+
+    def admission(self, node: Element, arrival: Arrival, ready: Place) -> Place:
+        """The queues for the pools that the job enters here, outermost first. Returns the first place."""
+        site, held = self.site, self.site.held_at(node)
+        for pool in map(self.pool, reversed(site.diagram.pools_at[node])):
+            if pool in site.custodies and arrival in site.custodies[pool].acquiring:
+                ready = self.queue(node, pool, ready, Role.NODE_DELAY)
+                del held[pool]
+                self.load.add_wait(held)
+        return ready
+
+    def leaving(self, edges: Iterable[Edge]) -> Arcs:
+        """What a job gives as it takes these edges: a token to each, and back what it no longer holds."""
+        gives: Counter[Place] = Counter()
+        for edge in edges:
+            if edge.target not in self.site.diagram.walk.ends:
+                gives[self.edge(edge.element)] += 1
+            for owner, custody in self.site.custodies.items():
+                if (share := custody.handed_in(edge)) == 1:
+                    gives[owner] += 1
+                elif share:
+                    division = custody.divisions[edge]
+                    gives[self.collector(division, owner)] += int(share * division.parts)
+        return gives
+
+    def collector(self, division: Division, owner: Place) -> Place:
+        """Where the shares of a token gather, until it can go back to its owner."""
+        site = self.site
+        if division not in site.collectors:
+            site.collectors[division] = collector = self.place("Shares")
+            site.sources[collector] = division.edges[0].element
+            self.immediate("gather", {collector: division.parts}, {owner: 1})
+        return site.collectors[division]
+
+    def tidy(self, outer: Scope, sites: list[Site]) -> None:
+        splits: dict[Split, None] = {}
+        for site in sites:
+            for node, source in site.sources.items():
+                if isinstance(node, Place) and (split := site.split_of(source)):
+                    splits[split] = None
+                    split.places.append(node)
+        made = [node for scope in (outer, *sites) for node in scope.sources]
+        transitions = [node for node in made if isinstance(node, Transition)]
+        transitions = pair_branches(self, list(splits), transitions)
+        fuse(self.target, {node for node in made if isinstance(node, Place)}, transitions)
+
+    def check_size(self, activity: Element) -> None:
+        sizes: dict[Element, int] = {}
+        for each in callees_first(self.scenario, activity):
+            diagram, nodes = self.diagram(each), self.scenario.flow(each).nodes
+            sizes[each] = len(nodes)
+            for node in nodes:
+                if diagram and (called := callee(node)):
+                    sizes[each] += sum(diagram.branching.repetitions(node)) * sizes[called]
+            if sizes[each] > MOST_NODES:
+                message = f"has more than {MOST_NODES:,} nodes, once each call and repetition is written out"
+                raise bad_input(
+                    message, "Draw a loop with a decision in place of a large rep.", each.location()
+                )
+
+    def check_flow(self, diagram: Diagram) -> None:
+        flow = diagram.walk.flow
+        for element in (*flow.nodes, *(edge.element for edge in flow.edges)):
+            step = element.stereotype("GaStep")
+            if step and not element.is_a("Action") and (step.texts("hostDemand") or step.texts("selfDelay")):
+                self.diagnostics.error(element, "takes time, but is no action", "Move the time to an action.")
+        if any(edge.target in diagram.walk.ends for edge in diagram.job.divisions):
+            self.diagnostics.assume(
+                "A job ends with its last branch. A final node cuts no other branch short."
+            )

@@ -1,0 +1,143 @@
+"""The rules for one action of a plain activity. Only a step on a host has the part that queues.
+
+Ready ─► (selfDelay) ─► Waiting ─► acquire ─► Running ─► work ─► Done
+                                      ▲                    │
+                                      └────── cores ◄──────┘
+"""
+
+from dataclasses import replace
+
+from dicebridge.net import (
+    Deterministic,
+    Distribution,
+    Erlang,
+    Exponential,
+    Gamma,
+    Place,
+    Transition,
+    fit_moments,
+)
+from dicebridge.rules import Arcs, Role
+from dicebridge.uml import Element
+
+from ..durations import Duration
+from .calls import callee
+from .custody import WHOLE
+from .resources import ResourcePatterns
+from .site import Context
+
+_UNSUPPORTED_STEREOTYPES = ("GaAcqStep", "GaRelStep", "PaResPassStep", "GaCommStep", "PaCommStep")
+_OTHER_DEMANDS = ("execTime", "hostDemandOps")
+_DELAYS = ("selfDelay", "blockT")
+
+
+class StepPatterns(ResourcePatterns):
+    def perform(self, action: Element, ready: Place, leaving: Arcs) -> Place:
+        """Returns the place where the action is done. A job that skips it is given `leaving` at once."""
+        self.check_action(action)
+        done, chances = self.place("Done"), self.site.diagram.branching.repetitions(action)
+        for count, chance in chances.items():
+            visits = self.visits(action) * chance
+            gives = {self.repeat(action, count, visits, done): 1} if count else leaving
+            if len(chances) > 1:
+                self.choice("repeat" if count else "skip", chance, {ready: 1}, gives)
+            else:
+                self.immediate("start", {ready: 1}, gives)
+        return done
+
+    def repeat(self, action: Element, count: int, visits: float, done: Place) -> Place:
+        """A subnet that runs the action `count` times. Returns its first place."""
+        if activity := callee(action):
+            first = self.call(action, activity, count, visits, done)
+        else:
+            first = self.execute(action, count, visits, done)
+        step = action.stereotype("GaStep")
+        for name in _DELAYS:
+            if step and (time := Duration(self, step, name).distribution()):
+                time, delayed = self.scaled(time, count), self.place("Delayed", role=Role.NODE_DELAY)
+                self.delay("wait", time, {delayed: 1}, {first: 1})
+                self.load.add(self.site.held_at(action), visits * time.mean)
+                first = delayed
+        return first
+
+    def execute(self, action: Element, count: int, visits: float, done: Place) -> Place:
+        """The repetitions follow one another on one core."""
+        if not (time := self.service_time(action, count)):
+            return done
+        held, cores = self.site.held_at(action), self.cores_for(action)
+        running = self.place("Running", role=Role.NODE_BUSY)
+        work = self.delay("work", time, {running: 1}, {done: 1})
+        self.load.add({**held, cores: WHOLE} if cores else held, visits * time.mean)
+        self.link_resource(action, cores)
+        if not cores:
+            return running
+        work.gives(cores)
+        self.load.add_wait(held)
+        return self.queue(action, cores, running, Role.NODE_WAITING)
+
+    def call(self, action: Element, activity: Element, count: int, visits: float, done: Place) -> Place:
+        """Each repetition is a site of its own, so no job has to count."""
+        site = self.site
+        context = replace(
+            site.context,
+            most_jobs=site.most_jobs_at(action),
+            visits=visits,
+            held=site.held_at(action),
+            host=self.host_of(action),
+            split=site.split_of(action),
+        )
+        self.link_resource(action, None)
+        first = self.place("Call")
+        self.enclose(action, [activity] * count, context, first, Role.NODE_BUSY).gives(done)
+        return first
+
+    def enclose(
+        self, action: Element, activities: list[Element], context: Context, first: Place, role: Role
+    ) -> Transition:
+        """Run the activities in turn, counting the jobs in them under `role`. Returns the way out."""
+        calling, entry = self.place("Calling", role=role), self.place("Entry")
+        self.immediate("call", {first: 1}, {calling: 1, entry: 1})
+        for activity in activities:
+            entry = self.open_site(activity, context, entry)
+        if (step := action.stereotype("GaStep")) and step.texts("hostDemand"):
+            message = f"calls {activities[0].name}, whose steps take the place of its own hostDemand"
+            self.diagnostics.warn(action, message, "Remove the hostDemand.")
+        return self.immediate("return", {entry: 1, calling: 1}, {})
+
+    def service_time(self, action: Element, count: int) -> Distribution | None:
+        step = action.stereotype("GaStep")
+        if not step or not (demand := Duration(self, step, "hostDemand")).is_given:
+            return None
+        time = demand.distribution(self.assumed_shape(self.site.context.task or action, demand))
+        return time and self.scaled(time, count, self.speed(action))
+
+    def scaled(self, time: Distribution, count: int, speed: float = 1.0) -> Distribution:
+        """The sum of `count` times, each run at `speed`."""
+        if count == speed == 1:
+            return time
+        if not isinstance(time, Exponential | Deterministic | Erlang | Gamma):
+            self.diagnostics.assume(
+                "With rep or speedFactor, a time keeps its mean and variance, not its shape."
+            )
+        return fit_moments(count * time.mean / speed, count * time.variance / speed**2)
+
+    def check_action(self, action: Element) -> None:
+        """Refuse what takes time in MARTE, and would take none here."""
+        error, step = self.diagnostics.error, action.stereotype("GaStep")
+        for applied in action.stereotypes:
+            if applied.kind in _UNSUPPORTED_STEREOTYPES:
+                remedy = "Give a time with GaStep, and hold a pool by drawing steps in its partition."
+                error(action, f"{applied.kind} is not supported", remedy)
+            elif not step:
+                self.diagnostics.warn(action, f"has {applied.kind} but no GaStep, so it takes no time")
+        if (detailed := action.stereotype("PaStep")) and detailed.texts("extOpDemand"):
+            error(action, "has extOpDemand, which is not supported", "Draw each operation as a step.")
+        if detailed and self.properties.flag(detailed, "noSync"):
+            error(action, "has noSync, which is not supported", "End its branch at a flow final node.")
+        if callee(action) or (step and step.texts("hostDemand")):
+            return
+        if action.is_a("CallBehaviorAction"):
+            error(action, "calls no activity", "Set its behavior to an activity, or give it a hostDemand.")
+        for name in _OTHER_DEMANDS:
+            if step and step.texts(name):
+                error(action, f"has {name} but no hostDemand", "Give its time as hostDemand.")

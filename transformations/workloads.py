@@ -1,0 +1,90 @@
+"""How jobs arrive: the `pattern` of a GaWorkloadEvent."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+
+from dicebridge import limits, vsl
+from dicebridge.errors import bad_input, suggest
+from dicebridge.net import Deterministic, Distribution, Exponential
+from dicebridge.rules import Transformation
+from dicebridge.rules.properties import Properties
+from dicebridge.uml import Flow
+from dicebridge.vsl import Dimension, VslError
+
+_ITEMS = {
+    "open": ("arrivalRate", "interArrivalTime"),
+    "closed": ("population", "extDelay"),
+    "periodic": ("period",),
+}
+_EXAMPLES = "Write open=(arrivalRate=(expr=5,unit=Hz)) or closed=(population=20,extDelay=(expr=2,unit=s))."
+
+
+@dataclass(frozen=True, slots=True)
+class OpenWorkload:
+    gap: Distribution
+
+
+@dataclass(frozen=True, slots=True)
+class ClosedWorkload:
+    population: int
+    think_time: Distribution | None
+
+
+Workload = OpenWorkload | ClosedWorkload
+
+
+def workload_of(rules: Transformation, flow: Flow) -> Workload:
+    """DICE puts it on the initial node. MARTE's own examples also use the first step, or the activity."""
+    holders = (flow.activity, *flow.nodes, *(edge.element for edge in flow.edges))
+    events = [event for holder in holders if (event := holder.stereotype("GaWorkloadEvent"))]
+    events = [event for event in events if event.text("pattern")]
+    if not events:
+        remedy = f"Apply GaWorkloadEvent to its initial node, and set its pattern. {_EXAMPLES}"
+        raise bad_input("has no workload", remedy, flow.activity.location())
+    for extra in events[1:]:
+        rules.diagnostics.error(extra, "is a second workload", "Keep one GaWorkloadEvent.")
+    stand_in: Workload = ClosedWorkload(1, None)
+    return rules.properties.read(events[0], "pattern", partial(_workload, rules.properties), stand_in)[0]
+
+
+def _workload(properties: Properties, pattern: vsl.Expression) -> Workload:
+    kind, items = _choice(pattern)
+    if kind == "closed":
+        if "population" not in items:
+            raise VslError("has no population", _EXAMPLES)
+        population = properties.whole_number(items["population"], Dimension.COUNT, 1, limits.POOL_SIZE)
+        return ClosedWorkload(
+            population, _time(properties, items["extdelay"]) if "extdelay" in items else None
+        )
+    if len(items) != 1:
+        raise VslError(f"must give exactly one of: {', '.join(_ITEMS[kind])}", _EXAMPLES)
+    ((name, value),) = items.items()
+    if name == "arrivalrate":
+        rate = properties.real_number(value, Dimension.FREQUENCY, 1 / limits.SECONDS, limits.SECONDS)
+        return OpenWorkload(_shaped(1 / rate, vsl.Quantity.of(value).statistic))
+    if not (gap := _time(properties, value)):
+        raise VslError("leaves no time between arrivals", "Give a time above 0.")
+    return OpenWorkload(Deterministic(gap.mean) if kind == "periodic" else gap)
+
+
+def _choice(pattern: vsl.Expression) -> tuple[str, Mapping[str, vsl.Expression]]:
+    match list(pattern.entries.items()) if isinstance(pattern, vsl.Tuple) else []:
+        case [(kind, vsl.Entry(vsl.Tuple(entries)))] if kind in _ITEMS:
+            for name in entries.keys() - map(str.lower, _ITEMS[kind]):
+                raise VslError(f"has the unsupported item {name}", suggest(name, _ITEMS[kind]))
+            return kind, {name: entry.value for name, entry in entries.items()}
+    raise VslError("is not an open, closed or periodic pattern", _EXAMPLES)
+
+
+def _time(properties: Properties, value: vsl.Expression) -> Distribution | None:
+    amount = properties.duration(value)
+    if amount is None:
+        raise VslError("has a request where a time belongs", "Remove its source.")
+    return _shaped(amount.numbers[0], amount.statistic) if amount.numbers[0] else None
+
+
+def _shaped(mean: float, statistic: str) -> Distribution:
+    if statistic not in ("mean", "determ"):
+        raise VslError(f"has statQ={statistic}", "Use statQ=mean, or statQ=determ for a fixed time.")
+    return Exponential(mean) if statistic == "mean" else Deterministic(mean)
