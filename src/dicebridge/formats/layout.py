@@ -1,7 +1,6 @@
 """Where to draw things: graphs flow from left to right, on a grid whose cells are one unit wide."""
 
-from collections import deque
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple, TypeVar
 
@@ -12,8 +11,8 @@ from dicebridge.net import Net, Node, Place
 _Vertex = TypeVar("_Vertex", bound=Hashable)
 _Edge = tuple[int, int]
 
-_POLISHED_EDGES = 500  # The best ranking and crossing reduction take quadratic time.
-_BENDS_PER_VERTEX = 10
+# An edge has a segment for each column that it spans. With more, the library is slow or overflows its stack.
+_MOST_SEGMENTS = 1500
 
 
 class Point(NamedTuple):
@@ -23,19 +22,22 @@ class Point(NamedTuple):
 
 def layout(net: Net) -> dict[Node, Point]:
     """A position for each node. The flow starts at the marked places, and pools stand in a row above it."""
-    pools = _pools(net)
-    arcs: list[tuple[Node, Node]] = []
+    takers: dict[Place, list[Node]] = {place: [] for place in net.places}
     for transition in net.transitions:
-        arcs += [(place, transition) for place in transition.inputs if place not in pools]
-        arcs += [(transition, place) for place in transition.outputs if not place.tokens]
-    flow = layered([node for node in net.nodes() if node not in pools], arcs)
-    positions = {node: Point(x, y + 2 if pools else y) for node, (x, y) in flow.items()}
-    middles = {pool: round(fmean(flow[user].x for user in users)) for pool, users in pools.items()}
-    column = -1
-    for pool in sorted(pools, key=middles.__getitem__):
-        column = max(column + 1, middles[pool])
-        positions[pool] = Point(column, 0)
-    return positions
+        for place in transition.inputs:
+            takers[place].append(transition)
+    starts = _starts(net, takers)
+    aloft = {place: takers[place] for place in net.places if place.tokens and takers[place]}
+    # A lone start place stays in the row of pools, so that the arc back to it passes above the flow.
+    if len(starts) != 1:
+        aloft = {place: users for place, users in aloft.items() if place not in starts}
+    flow = layered(
+        [node for node in net.nodes() if node not in aloft],
+        [(tail, head) for tail, head in _flow_arcs(net) if tail not in aloft],
+    )
+    positions = {node: Point(x, y + 2 if aloft else y) for node, (x, y) in flow.items()}
+    wanted = {place: round(fmean(flow[user].x for user in users)) for place, users in aloft.items()}
+    return positions | {place: Point(x, 0) for place, x in _spread(wanted).items()}
 
 
 def layered(vertices: Sequence[_Vertex], edges: Iterable[tuple[_Vertex, _Vertex]]) -> dict[_Vertex, Point]:
@@ -44,87 +46,107 @@ def layered(vertices: Sequence[_Vertex], edges: Iterable[tuple[_Vertex, _Vertex]
     x is a whole number, and vertices of one column are at least 1 apart. The time taken is about linear.
     """
     number = {vertex: index for index, vertex in enumerate(vertices)}
-    guides = _guiding_edges(len(vertices), sorted({(number[tail], number[head]) for tail, head in edges}))
-    components = _sugiyama(guides) if guides else []
-    connected = {index for edge in guides for index in edge}
-    components += [{index: Point(0, 0)} for index in range(len(vertices)) if index not in connected]
-    positions: dict[int, Point] = {}
-    top = 0.0
-    for component in sorted(components, key=min):
-        positions.update({index: Point(x, top + y) for index, (x, y) in component.items()})
-        top += max(point.y for point in component.values()) + 1
+    numbered = sorted({(number[tail], number[head]) for tail, head in edges})
+    depths = _depths(len(vertices), numbered)
+    forward = [(tail, head) for tail, head in numbered if depths[head] > depths[tail]]
+    if sum(depths[head] - depths[tail] for tail, head in forward) <= _MOST_SEGMENTS:
+        positions = _sugiyama(len(vertices), forward)
+    else:
+        positions = _sweep(depths, forward)
     return {vertex: positions[index] for vertex, index in number.items()}
 
 
-def _pools(net: Net) -> dict[Place, list[Node]]:
-    """The marked places that only ever lend tokens to work that comes from elsewhere, with their users."""
-    users: dict[Place, list[Node]] = {place: [] for place in net.places if place.tokens}
-    starts: set[Place] = set()
+def _flow_arcs(net: Net) -> Iterator[tuple[Node, Node]]:
+    """The arcs along which work moves on: none that merely tests a place, or gives a token back."""
     for transition in net.transitions:
-        marked = [place for place in transition.inputs if place.tokens]
-        if len(marked) == len(transition.inputs):
-            starts.update(marked)
-        for place in marked:
-            users[place].append(transition)
-    return {place: takers for place, takers in users.items() if takers and place not in starts}
+        inputs, outputs = transition.inputs, transition.outputs
+        consumed = [place for place, count in inputs.items() if outputs.get(place) != count]
+        yield from ((place, transition) for place in consumed or inputs)
+        yield from ((transition, place) for place in outputs if not place.tokens and place not in inputs)
 
 
-def _guiding_edges(count: int, edges: Sequence[_Edge]) -> list[_Edge]:
-    """The edges that shape the drawing. One bends in each column that it crosses, so the longest may not."""
-    depths = _depths(count, edges)
-    spans = {(tail, head): depths[head] - depths[tail] for tail, head in edges if depths[head] > depths[tail]}
-    bends_left = _BENDS_PER_VERTEX * count
-    guides = []
-    for edge in sorted(spans, key=spans.__getitem__):
-        bends_left -= spans[edge] - 1
-        if bends_left < 0:
-            break
-        guides.append(edge)
-    return sorted(guides)
+def _spread(wanted: Mapping[_Vertex, int]) -> dict[_Vertex, int]:
+    """Each vertex's wanted cell in a line, or the next one that is free."""
+    cells = {}
+    cell = -1
+    for vertex in sorted(wanted, key=wanted.__getitem__):
+        cells[vertex] = cell = max(cell + 1, wanted[vertex])
+    return cells
+
+
+def _starts(net: Net, takers: Mapping[Place, Sequence[Node]]) -> set[Place]:
+    """For each transition whose inputs are all marked, the input that it shares least."""
+    return {
+        min(transition.inputs, key=lambda place: len(takers[place]))
+        for transition in net.transitions
+        if transition.inputs and all(place.tokens for place in transition.inputs)
+    }
 
 
 def _depths(count: int, edges: Sequence[_Edge]) -> list[int]:
-    """The longest path to each vertex. A cycle is cut where the flow first enters it."""
+    """The longest path to each vertex, without the edges that close a cycle."""
     successors: list[list[int]] = [[] for _ in range(count)]
-    waiting_for = [0] * count
     for tail, head in edges:
         successors[tail].append(head)
-        waiting_for[head] += 1
+    heads = {head for _, head in edges}
     depths = [0] * count
-    placed = [False] * count
-    ready = deque(vertex for vertex in range(count) if not waiting_for[vertex])
-    entered: deque[int] = deque()
-    unreached = deque(range(count))
-    while queue := ready or entered or unreached:
-        vertex = queue.popleft()
-        if placed[vertex]:
-            continue
-        placed[vertex] = True
-        for head in successors[vertex]:
-            if not placed[head]:
-                depths[head] = max(depths[head], depths[vertex] + 1)
-                waiting_for[head] -= 1
-                (entered if waiting_for[head] else ready).append(head)
+    passed = set()
+    for tail in reversed(_postorder(successors, sorted(range(count), key=heads.__contains__))):
+        passed.add(tail)
+        for head in successors[tail]:
+            if head not in passed:
+                depths[head] = max(depths[head], depths[tail] + 1)
     return depths
 
 
-def _sugiyama(edges: Sequence[_Edge]) -> list[dict[int, Point]]:
-    """The drawing of each connected part of an acyclic graph."""
-    # The library numbers its bends from the count of vertices up, so ours must have no gaps.
-    vertices = sorted({vertex for edge in edges for vertex in edge})
-    number = {vertex: index for index, vertex in enumerate(vertices)}
-    polish = len(edges) <= _POLISHED_EDGES
-    drawings = from_edges(
-        [(number[tail], number[head]) for tail, head in edges],
-        vertex_spacing=1,
-        dummy_vertices=True,
-        ranking_type="minimize" if polish else "up",
-        transpose=polish,
-    )
-    components = []
-    for positions, *_ in drawings:
-        points = {vertices[int(index)]: point for index, point in positions if int(index) < len(vertices)}
-        left = min(across for across, _ in points.values())
-        top = max(up for _, up in points.values())
-        components.append({vertex: Point(top - up, across - left) for vertex, (across, up) in points.items()})
-    return components
+def _postorder(successors: Sequence[Sequence[int]], roots: Sequence[int]) -> list[int]:
+    """The order in which a depth-first search leaves the vertices. Long jobs would overflow a recursion."""
+    order, seen = [], set()
+    stack = [(-1, iter(roots))]
+    while stack:
+        vertex, unvisited = stack[-1]
+        if (head := next((each for each in unvisited if each not in seen), None)) is None:
+            order.append(vertex)
+            stack.pop()
+        else:
+            seen.add(head)
+            stack.append((head, iter(successors[head])))
+    return order[:-1]
+
+
+def _sweep(depths: Sequence[int], edges: Sequence[_Edge]) -> dict[int, Point]:
+    """For large graphs: column by column, each vertex as level as it can be with its topmost predecessor."""
+    columns: list[list[int]] = [[] for _ in range(max(depths) + 1)]
+    for vertex, depth in enumerate(depths):
+        columns[depth].append(vertex)
+    predecessors: list[list[int]] = [[] for _ in depths]
+    for tail, head in edges:
+        predecessors[head].append(tail)
+    rows: dict[int, int] = {}
+    for column in columns:
+        rows |= _spread(
+            {head: min((rows[tail] for tail in predecessors[head]), default=0) for head in column}
+        )
+    return {vertex: Point(depths[vertex], row) for vertex, row in rows.items()}
+
+
+def _sugiyama(count: int, edges: Sequence[_Edge]) -> dict[int, Point]:
+    """The connected parts of an acyclic graph, one below the other."""
+    # The library numbers its own helper vertices after ours, so ours must have no gaps.
+    connected = sorted({vertex for edge in edges for vertex in edge})
+    number = {vertex: index for index, vertex in enumerate(connected)}
+    renumbered = [(number[tail], number[head]) for tail, head in edges]
+    parts = [
+        {connected[int(index)]: point for index, point in points if int(index) < len(connected)}
+        for points, *_ in (from_edges(renumbered, vertex_spacing=1, dummy_vertices=True) if edges else [])
+    ]
+    parts += [{vertex: (0, 0)} for vertex in range(count) if vertex not in number]
+    positions: dict[int, Point] = {}
+    top = 0.0
+    for part in sorted(parts, key=min):
+        # The library draws from the top down, with y rising upwards.
+        across, up = zip(*part.values(), strict=True)
+        left, first = min(across), max(up)
+        positions |= {vertex: Point(first - y, top + x - left) for vertex, (x, y) in part.items()}
+        top += max(across) - left + 1
+    return positions

@@ -1,6 +1,7 @@
 """The .PNPRO projects of GreatSPN's editor."""
 
 import re
+from math import dist
 from pathlib import Path
 
 from dicebridge.errors import Location
@@ -28,6 +29,7 @@ from dicebridge.safe_xml import XmlElement, line_of, read_xml
 from dicebridge.templating import render
 
 _CELL = 9  # In the editor's units, of which a place is two wide.
+_LONGEST_ARC = 4  # In cells. Of a longer arc, the editor is told to draw only the two ends.
 _DISTRIBUTION = re.compile(r"\s*(\w+)\s*\[([^\[\]]*)\]\s*")
 _LATEX_UNSAFE = re.compile(r"[^A-Za-z0-9À-ÖØ-öø-ÿ.,:()/+\-]+")
 _KEYWORDS = """
@@ -45,7 +47,8 @@ def render_files(net: Net, path: Path) -> dict[Path, str]:
     net_identifier = ascii_names([net.id], _KEYWORDS.split())[0]
     identifiers = dict(zip(nodes, ascii_names([node.id for node in nodes], _KEYWORDS.split()), strict=True))
     attributes = {node: _naming(node, identifiers[node]) | _behaviour(node) for node in nodes}
-    for node, (x, y) in layout(net).items():
+    positions = layout(net)
+    for node, (x, y) in positions.items():
         indent = (
             0 if isinstance(node, Place) else 0.55
         )  # Coordinates are of corners, and transitions are thin.
@@ -56,7 +59,9 @@ def render_files(net: Net, path: Path) -> dict[Path, str]:
         net_attributes=_naming(net, net_identifier),
         attributes=attributes,
         identifiers=identifiers,
-        arcs=arcs_of(net),
+        arcs=[
+            (arc, dist(positions[arc.source], positions[arc.target]) > _LONGEST_ARC) for arc in arcs_of(net)
+        ],
     )
     return {path: text}
 

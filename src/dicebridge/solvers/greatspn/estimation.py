@@ -21,13 +21,14 @@ from dicebridge.solvers.ratios import evaluate
 NO_PERCENTILES = "GreatSPN reports means only, so there are no percentiles. The built-in solvers give them."
 
 _JOBS_PER_BATCH = 30  # Or 20 to 40, where the size of a job varies.
-_FEWEST_JOBS_PER_BATCH = 15
+_FEWEST_JOBS_PER_BATCH = 5
 _FIRST_JOB_BATCHES = 11
 _FIRST_STEADY_BATCHES = 32
 _FIRST_STEADY_LENGTH = 2_000
 _STRONGEST_CORRELATION = 0.6
 _LENGTHENING = 4
 _CONCLUSIVE_FIRINGS = 10_000_000  # A run this long whose clock stands, or whose tokens pile up, is at fault.
+_LONG_RUN_FIRINGS = 3_000_000  # A few seconds.
 _CAUTION = 0.7  # The share of the predicted firings that the next run makes. Too few only costs another run.
 # After each batch, WNSIM reads all earlier batches again, for each watched node.
 _MOST_BATCHES = 100
@@ -87,7 +88,7 @@ class _Estimation:
             accuracy = max(map(_accuracy, targets.values()), default=0.0)
             if accuracy <= self._settings.accuracy:
                 return self._solution(targets, batches)
-            self._report(f"GreatSPN has reached ±{accuracy:.2g} % of ±{self._settings.accuracy:g} %")
+            self.status = f"GreatSPN has reached ±{accuracy:.3g} % of ±{self._settings.accuracy:g} %"
             plan = self._next_plan(plan, firings, (accuracy / self._settings.accuracy) ** 2)
             more_batches, more_firings = self._run(plan)
             if not more_batches[-1].seconds:
@@ -106,26 +107,30 @@ class _Estimation:
             batches, firings = self._run(plan)
             if firings >= _CONCLUSIVE_FIRINGS:
                 self._check_for_faults(batches)
-            if (factor := self._lengthening(batches)) == 1:
+            sound, factor = self._judge(batches)
+            plan = replace(plan, length=ceil(factor * plan.length))
+            if sound:
                 return plan, batches, firings
-            self._report("GreatSPN is waiting for the net to settle")
-            plan = Plan(plan.batches, ceil(factor * plan.length))
+            self.status = "GreatSPN is waiting for the net to settle"
 
     def _run(self, plan: Plan) -> tuple[list[Batch], int]:
         """The batches that count, and the firings made. Jobs start afresh, but other nets must warm up."""
+        if self._settings.progress and plan.firings >= _LONG_RUN_FIRINGS:
+            self._settings.progress(f"{self.status}; simulating {plan.firings:,} firings")
         before = self._simulator.firings
         batches = self._simulator.run(plan, self._watched)
         return batches if self._query.job_end else batches[1:], self._simulator.firings - before
 
-    def _lengthening(self, batches: Sequence[Batch]) -> float:
-        """How many times longer the batches should be, or 1 if they are sound."""
+    def _judge(self, batches: Sequence[Batch]) -> tuple[bool, float]:
+        """Whether the batches are long enough to count, and how many times longer the next ones should be."""
         if not all(batch.seconds for batch in batches):
-            return _LENGTHENING
+            return False, _LENGTHENING
         if job_end := self._query.job_end:
             jobs = sum(batch.totals[job_end] for batch in batches) / (len(batches) + 1)
-            return 1 if jobs >= _FEWEST_JOBS_PER_BATCH else _JOBS_PER_BATCH / max(jobs, 1)
-        series = (_series(node, batches) for node in self._watched)
-        return _LENGTHENING if any(correlation(each) > _STRONGEST_CORRELATION for each in series) else 1
+            return jobs >= _FEWEST_JOBS_PER_BATCH, max(_JOBS_PER_BATCH / max(jobs, 1), 1)
+        if any(correlation(_series(node, batches)) > _STRONGEST_CORRELATION for node in self._watched):
+            return False, _LENGTHENING
+        return True, 1
 
     def _check_for_faults(self, batches: Sequence[Batch]) -> None:
         if not batches[-1].seconds:
@@ -151,11 +156,6 @@ class _Estimation:
         nodes = nodes_of([ratio])
         slim = [Batch(batch.seconds, {node: batch.totals[node] for node in nodes}) for batch in batches]
         return estimate(ratio, slim, self._settings.confidence, independent=bool(self._query.job_end))
-
-    def _report(self, status: str) -> None:
-        self.status = status
-        if self._settings.progress:
-            self._settings.progress(status)
 
     def _solution(self, targets: dict[Ratio, Estimate], batches: Sequence[Batch]) -> GreatSpnSolution:
         simulator, query = self._simulator, self._query
