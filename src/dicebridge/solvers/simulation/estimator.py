@@ -23,7 +23,7 @@ _TIME = -1
 
 class Fit(NamedTuple):
     totals: Floats  # Of each quantity, up to a common factor.
-    relative_variances: Floats  # Of each ratio.
+    residuals: Floats  # What each observation adds to the relative error of each ratio.
     freedom: int
 
 
@@ -85,8 +85,7 @@ class Estimator:
         weights = inflation - slopes @ (inflation @ controls)
         residuals = self._ratios.residuals(observations, weights)
         residuals = (residuals - slopes @ (controls.T @ residuals)) * inflation[:, np.newaxis]
-        variances = np.square(residuals).sum(axis=0) * count / max(count - 1, 1)
-        return Fit(weights @ observations, variances, max(count - used - 1, 1))
+        return Fit(weights @ observations, residuals, max(count - used - 1, 1))
 
     def _controls(self, observations: Floats, totals: Floats) -> Floats:
         """Columns of unit length. If they must be few, transitions that fire about as often share one."""

@@ -1,6 +1,6 @@
 """Simulates until the interval of every target is narrow enough."""
 
-from math import isnan, sqrt
+from math import sqrt
 
 import numpy as np
 
@@ -10,10 +10,11 @@ from dicebridge.solvers.interface import Estimate, Query, Solution, SolverName, 
 from dicebridge.solvers.pace import OutOfTime, Pace
 from dicebridge.solvers.simulation.estimator import Estimator
 from dicebridge.solvers.simulation.sampling import Batches, Jobs, Sampling
-from dicebridge.solvers.simulation.statistics import RESOLUTION, student_quantile
+from dicebridge.solvers.simulation.statistics import RESOLUTION, half_widths, student_quantile
 from dicebridge.solvers.simulation.stream import Experiment
 
-_LEAST_GROWTH, _MOST_GROWTH = 1.15, 4.0
+_MARGIN = 1.25  # Creeping up on the accuracy would stop at the first lucky dip in the variance.
+_MOST_GROWTH = 4.0
 
 
 class MeanEstimation:
@@ -44,7 +45,7 @@ class MeanEstimation:
     def finish(self) -> Solution:
         try:
             while self._shortfall > 1:
-                self._sampling.grow(min(max(self._shortfall, _LEAST_GROWTH), _MOST_GROWTH))
+                self._sampling.grow(min(_MARGIN * self._shortfall, _MOST_GROWTH))
                 self._assess()
         except OutOfTime:
             worst = self._query.targets[int(self._errors.argmax())]
@@ -63,17 +64,17 @@ class MeanEstimation:
         self._means = self._experiment.flat.means(fit.totals)
         self._values = ratios.evaluate(self._query.targets, self._means)
 
+        confidence, accuracy = self._settings.confidence, self._settings.accuracy
+        seen = half_widths(fit.residuals, confidence, fit.freedom)
+        unseen = student_quantile(confidence, fit.freedom) * self._sampling.unseen_error
         # No run improves on a value of 0 or nan.
-        quantile = student_quantile(self._settings.confidence, fit.freedom)
-        seen, unseen = quantile**2 * fit.relative_variances, quantile**2 * self._sampling.unseen_variance
-        counts = [self._values[each] != 0 and not isnan(self._values[each]) for each in self._query.targets]
-        self._errors = np.maximum(np.sqrt(seen + unseen), RESOLUTION) * counts
+        values = map(self._values.__getitem__, self._query.targets)
+        self._errors = np.maximum(np.hypot(seen, unseen), RESOLUTION) * [abs(value) > 0 for value in values]
 
         worst = float(self._errors.max(initial=0))
-        self._shortfall = _growth_needed(
-            worst**2, unseen, max(self._settings.accuracy / 100, RESOLUTION) ** 2
-        )
-        self._experiment.pace.status = f"Simulating: ±{100 * worst:.2g} % after {self._sampling.effort}, of ±{self._settings.accuracy:g} % wanted"
+        self._shortfall = _growth_needed(worst**2, unseen**2, max(accuracy / 100, RESOLUTION) ** 2)
+        progress = f"±{100 * worst:.2g} % after {self._sampling.effort}, towards ±{accuracy:g} %"
+        self._experiment.pace.status = f"Simulating: {progress}"
 
     def _solution(self) -> Solution:
         targets = {}

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from math import ceil
+from math import ceil, sqrt
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from dicebridge.solvers.simulation.warm_up import warm_up
 _PILOT_JOBS = 8
 _PILOT_FIRINGS = 8192
 _BATCHES = 64
+_SAFETY = 8  # Batches that only just pass the test of correlation give intervals that are too narrow.
 _MOST_OBSERVATIONS = 256
 
 
@@ -41,8 +42,8 @@ class Sampling(ABC):
     def effort(self) -> str: ...
 
     @property
-    def unseen_variance(self) -> float:
-        """A relative variance to add, for events too rare to have shown yet."""
+    def unseen_error(self) -> float:
+        """A relative standard error to add, for events too rare to have shown yet."""
         return 0.0
 
     def grow(self, factor: float) -> None:
@@ -86,12 +87,12 @@ class Jobs(Sampling):
         return f"{jobs:,.0f} jobs" if jobs > 1 else "1 job"
 
     @property
-    def unseen_variance(self) -> float:
+    def unseen_error(self) -> float:
         """A few jobs may all miss the rare one in which a slow task ends last, and then claim far too much.
 
         So one more job is counted, which is late by the standard deviation of the least certain delay.
         """
-        return float(self._largest_variance / self._observations[:, -1].sum() ** 2)
+        return sqrt(self._largest_variance) / float(self._observations[:, -1].sum())
 
 
 class Batches(Sampling):
@@ -102,7 +103,7 @@ class Batches(Sampling):
         experiment.pace.status = "Simulating the warm-up"
         shortest, elapsed = warm_up(team.streams[0], experiment, targets)
         team.recruit().observe(1, elapsed)
-        length = 2 * shortest  # A margin, as the test of correlation is a rough one.
+        length = _SAFETY * shortest
         batches = team.share(lambda stream, count: stream.observe(count, length), _BATCHES, team.firings)
         super().__init__(team, batches, length)
 

@@ -29,6 +29,22 @@ def student_quantile(confidence: float, freedom: int) -> float:
     return z + sum(correction / freedom**power for power, correction in enumerate(corrections, 1))
 
 
+def half_widths(residuals: Floats, confidence: float, freedom: int) -> Floats:
+    """Of the interval for the sum of each column, whose rows are independent.
+
+    Student's quantile is widened by Johnson's term for skewness. A run that has met too few of the rare
+    large values shows too little variance as well, and would otherwise stop early with too low an estimate.
+    """
+    count, squares = len(residuals), np.square(residuals)
+    variances = squares.sum(axis=0)
+    quantile = student_quantile(confidence, freedom)
+    skew = np.abs((squares * residuals).sum(axis=0)) / (variances + RESOLUTION**2)
+    widths: Floats = (
+        quantile * np.sqrt(variances * count / max(count - 1, 1)) + skew * (2 * quantile**2 + 1) / 6
+    )
+    return widths
+
+
 def serial_correlations(series: Floats) -> Floats:
     """Between each row and the next, for each column of values about zero. A trend counts as correlation."""
     squares = np.square(series).sum(axis=0) + RESOLUTION**2
