@@ -1,18 +1,20 @@
 """One configuration of a scenario, from its net to its result."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from dicebridge import solvers, vsl
 from dicebridge.errors import InputError, Location, Problem, SolverError
-from dicebridge.metrics import Plan, Result, SolverReport
+from dicebridge.metrics import Plan, Requirement, Result, SolverReport, Status
 from dicebridge.metrics.requests import quantities_from
 from dicebridge.rules import Translation, translate
 from dicebridge.settings import Settings
-from dicebridge.solvers.interface import NetError, Solution
+from dicebridge.solvers.interface import NetError, Solution, SolverSettings
 from dicebridge.uml import Scenario
 from dicebridge.variables import Variables
 
 _ELEMENTS_NAMED = 5
+_REFINEMENTS = (3, 10)  # How many times narrower each further solve makes the intervals.
 
 
 class Analysis:
@@ -24,16 +26,20 @@ class Analysis:
         translation: Translation,
         settings: Settings,
         with_steps: bool = True,
-        warnings: tuple[Problem, ...] = (),
+        variables: Variables | None = None,
+        requirements: Sequence[Requirement] = (),
     ) -> None:
         if translation.errors:
             raise InputError(*translation.errors)
         self.scenario = scenario
         self.translation = translation
         self.settings = settings
-        self.plan = Plan(scenario, translation.trace, settings.percentiles, with_steps)
+        variables = variables or Variables(Variables().bind(translation.inputs).definitions)
+        self.plan = Plan(
+            scenario, translation.trace, settings.percentiles, with_steps, requirements, variables.definitions
+        )
         extrapolations = _extrapolations(scenario, translation.inputs)
-        self.warnings = (*warnings, *translation.warnings, *self.plan.warnings, *extrapolations)
+        self.warnings = (*variables.warnings, *translation.warnings, *self.plan.warnings, *extrapolations)
 
     @classmethod
     def of(
@@ -43,20 +49,31 @@ class Analysis:
         settings: Settings,
         values: Mapping[str, float] | None = None,
         with_steps: bool = True,
+        requirements: Sequence[Requirement] = (),
     ) -> "Analysis":
         """Run the rules. `values` override the variables, as one row of a sweep does."""
-        translation = translate(scenario, variables.bind(values), settings.rules)
-        return cls(scenario, translation, settings, with_steps, variables.warnings)
+        bindings = variables.bind(values)
+        translation = translate(scenario, bindings, settings.rules)
+        variables = replace(variables, definitions=bindings.definitions)
+        return cls(scenario, translation, settings, with_steps, variables, requirements)
 
     def solve(self) -> Result:
-        try:
-            return self.result(solvers.solve(self.translation.net, self.plan.query, self.settings.solver))
-        except NetError as error:
-            raise SolverError(*(self._located(problem, error) for problem in error.problems)) from None
+        """While an interval straddles the limit of a requirement, solve again more accurately."""
+        asked = self.settings.solver
+        result = self._solve(asked)
+        for factor in _REFINEMENTS:
+            if not any(each.metric and each.status is Status.UNDECIDED for each in result.requirements):
+                break
+            try:
+                result = self._solve(replace(asked, accuracy=asked.accuracy / factor))
+            except SolverError:  # The rougher result stands, and is reported as undecided.
+                break
+        return result
 
     def result(self, solution: Solution) -> Result:
         """Map a solution of `plan.query` back to the model."""
-        metrics = self.plan.metrics(solution)
+        metrics, cores = self.plan.metrics(solution), self.plan.cores
+        jobs_per_hour = 3600 * metrics[1].value * vsl.unit_scale(metrics[1].unit, vsl.Dimension.FREQUENCY)
         return Result(
             self.scenario.activity.name,
             SolverReport(
@@ -70,7 +87,16 @@ class Analysis:
             inputs=dict(sorted(self.translation.inputs.items())),
             assumptions=(*self.translation.assumptions, *solution.notes),
             warnings=tuple(map(str, self.warnings)),
+            requirements=self.plan.verdicts(solution),
+            cores=cores,
+            core_hours=cores / jobs_per_hour if cores and jobs_per_hour else None,
         )
+
+    def _solve(self, settings: SolverSettings) -> Result:
+        try:
+            return self.result(solvers.solve(self.translation.net, self.plan.query, settings))
+        except NetError as error:
+            raise SolverError(*(self._located(problem, error) for problem in error.problems)) from None
 
     def _located(self, problem: Problem, error: NetError) -> Problem:
         first, *others = self.translation.trace.origins(error.nodes) or [self.scenario.activity]

@@ -1,23 +1,29 @@
 """The functions that the commands are made of."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 from dicebridge import writeback
 from dicebridge.analysis import Analysis
 from dicebridge.artefacts import Artefacts, write_artefacts
 from dicebridge.checking import CheckReport, check_scenario
-from dicebridge.metrics import Result
+from dicebridge.destinations import check_destination
+from dicebridge.metrics import Requirement, Result
 from dicebridge.rules import rule_sets
 from dicebridge.settings import Options, Settings
 from dicebridge.uml import Scenario, find_scenario, read_model
 from dicebridge.variables import GivenValue, Variables
+from dicebridge.variables_file import write_variables_file
+
+if TYPE_CHECKING:
+    from dicebridge.logs import Run
 
 FilePath = str | PathLike[str]
 ModelSource = FilePath | Scenario
 GivenValues = Mapping[str, GivenValue]
+Requirements = str | Iterable[str]
 
 
 def load(model: ModelSource, scenario: str | None = None) -> Scenario:
@@ -33,13 +39,17 @@ def run(
     *,
     variables_file: FilePath | None = None,
     scenario: str | None = None,
+    require: Requirements = (),
+    report: FilePath | None = None,
     output: FilePath | None = None,
     annotate: FilePath | None = None,
     dice_files: FilePath | None = None,
     **options: Unpack[Options],
 ) -> Result:
     """Solve a model. `output` is a folder for the net's files; `annotate` gets the model with its results."""
-    analysis = Analysis.of(*prepare(model, variables, variables_file, scenario), Settings.of(**options))
+    loaded, bound = prepare(model, variables, variables_file, scenario)
+    analysis = Analysis.of(loaded, bound, Settings.of(**options), requirements=parse_requirements(require))
+    check_report(report, loaded, variables_file)
     if annotate:
         writeback.check_output(analysis.scenario, Path(annotate))
     if output:
@@ -51,6 +61,10 @@ def run(
         from dicebridge.eclipse.run_files import write_run_files
 
         write_run_files(analysis, result, Path(dice_files))
+    if report:
+        from dicebridge.report import report_run
+
+        report_run(analysis, bound, result, Path(report))
     return result
 
 
@@ -74,10 +88,28 @@ def check(
     *,
     variables_file: FilePath | None = None,
     scenario: str | None = None,
+    write_variables: FilePath | None = None,
     **options: Unpack[Options],
 ) -> CheckReport:
-    """List the model's problems, variables and task counts. Only an unreadable model raises."""
-    return check_scenario(*prepare(model, variables, variables_file, scenario), Settings.of(**options))
+    """List the model's problems, variables and task counts. Only an unreadable model raises.
+
+    `write_variables` is a new TOML file that explains each input, to fill in and give as `variables_file`.
+    """
+    loaded, bound = prepare(model, variables, variables_file, scenario)
+    report = check_scenario(loaded, bound, Settings.of(**options))
+    if write_variables:
+        write_variables_file(report, bound, Path(write_variables))
+    return report
+
+
+def import_logs(
+    logs: FilePath | Iterable[FilePath], output: FilePath, *, dag: int | None = None
+) -> "tuple[Run, ...]":
+    """Write a model of the job in these Spark event logs or Tez histories, and return their runs."""
+    from dicebridge.logs import import_logs  # Its codecs would slow the start of everything else.
+
+    paths = [logs] if isinstance(logs, str | PathLike) else logs
+    return import_logs([Path(path) for path in paths], Path(output), dag=dag)
 
 
 def prepare(
@@ -86,3 +118,12 @@ def prepare(
     """The arguments that the public functions share, read and checked."""
     loaded = load(model, scenario)
     return loaded, Variables.of(loaded, variables or {}, Path(variables_file) if variables_file else None)
+
+
+def parse_requirements(require: Requirements) -> tuple[Requirement, ...]:
+    return tuple(map(Requirement.parse, [require] if isinstance(require, str) else require))
+
+
+def check_report(report: FilePath | None, scenario: Scenario, *inputs: FilePath | None) -> None:
+    if report:
+        check_destination(Path(report), (".html", ".htm"), scenario, inputs)

@@ -53,7 +53,7 @@ def check_scenario(scenario: Scenario, variables: Variables, settings: Settings)
     translation = translate(scenario, variables.bind(), settings.rules)
     errors: tuple[Problem, ...] = ()
     try:
-        warnings = Analysis(scenario, translation, settings, False, variables.warnings).warnings
+        warnings = Analysis(scenario, translation, settings, False, variables).warnings
     except InputError as error:
         errors, warnings = error.problems, (*variables.warnings, *translation.warnings)
     mapped = [link.source for link in translation.trace.links]

@@ -1,5 +1,6 @@
 """Numbers as people read them."""
 
+from collections.abc import Mapping, Sequence
 from math import floor, log10
 
 
@@ -15,3 +16,33 @@ def seconds(duration: float) -> str:
     if duration < 1e-9:
         return "0"
     return f"{significant(duration * 1000, 3)} ms" if duration < 1 else f"{significant(duration, 3)} s"
+
+
+def time_unit(duration: float) -> tuple[str, float]:
+    """The unit in which to say a duration of this size, with its length in seconds."""
+    units = (("h", 3600.0, 7200), ("min", 60.0, 600), ("s", 1.0, 1))
+    return next(((unit, length) for unit, length, least in units if duration >= least), ("ms", 0.001))
+
+
+def span(duration: float) -> str:
+    """As `seconds`, but a long duration is in minutes or hours."""
+    unit, length = time_unit(duration)
+    return f"{significant(duration / length, 3)} {unit}" if length > 1 else seconds(duration)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def listing(names: Sequence[str], most: int) -> str:
+    """The first few, and how many more there are."""
+    shown, more = ", ".join(names[:most]), len(names) - most
+    return f"{shown} and {more:,} more" if more > 0 else shown
+
+
+def assignments(values: Mapping[str, float]) -> str:
+    return ", ".join(f"{name} = {value:.12g}" for name, value in values.items())
+
+
+def shortened(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 1] + "…"

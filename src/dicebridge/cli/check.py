@@ -1,4 +1,6 @@
 from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
@@ -7,17 +9,28 @@ from dicebridge.checking import CheckReport, VariableReport
 from dicebridge.cli.options import AsJson, ModelOptions
 from dicebridge.cli.terminal import print_json, print_problems, print_table
 from dicebridge.errors import InputError
+from dicebridge.readable import listing
 
 _MOST_USERS = 3
 
 
-def check(source: ModelOptions, as_json: AsJson = False) -> None:
+def check(
+    source: ModelOptions,
+    write_variables: Annotated[
+        Path | None,
+        typer.Option(
+            "--write-vars", metavar="OUT.toml", help="Write a commented file of the inputs, for --vars."
+        ),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
     """List a model's problems, variables and task counts, and solve nothing."""
     report = api.check(
         source.model,
         source.variables,
         variables_file=source.variables_file,
         scenario=source.scenario,
+        write_variables=write_variables,
         **source.options,
     )
     if as_json:
@@ -25,6 +38,8 @@ def check(source: ModelOptions, as_json: AsJson = False) -> None:
     else:
         _print_report(report)
     print_problems("warning", report.warnings)
+    if write_variables:
+        typer.echo(f"Wrote {write_variables}. Fill it in, and give it with --vars.", err=True)
     if report.errors:
         raise InputError(*report.errors)
     typer.echo(f"{report.scenario} is ready to run.", err=True)
@@ -48,6 +63,5 @@ def _print_report(report: CheckReport) -> None:
 
 def _row(variable: VariableReport) -> list[str]:
     value = "result" if variable.is_output else "?" if variable.value is None else f"{variable.value:.12g}"
-    users, more = ", ".join(variable.users[:_MOST_USERS]), len(variable.users) - _MOST_USERS
-    used_by = f"{users} and {more:,} more" if more > 0 else users or "nothing"
+    used_by = listing(variable.users, _MOST_USERS) or "nothing"
     return [variable.name, value, variable.default or "", variable.unit, variable.meaning, used_by]

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import typer
 
 from dicebridge.cli.terminal import print_table
-from dicebridge.metrics import Metric, Result, StepMetrics
+from dicebridge.metrics import Metric, Result, Status, StepMetrics, Verdict
 from dicebridge.readable import seconds, significant
 
 _MOST_STEPS = 25
+_COLOURS = {Status.MET: "green", Status.UNDECIDED: "yellow", Status.NOT_MET: "red"}
 
 
 def print_result(result: Result) -> None:
@@ -34,6 +35,15 @@ def print_result(result: Result) -> None:
     print(f"\nSolver: {', '.join(filter(None, (result.solver.name, result.solver.effort)))}.")
     for assumption in result.assumptions:
         print(assumption)
+    if result.requirements:
+        print()
+        print_verdicts(result.requirements)
+
+
+def print_verdicts(verdicts: Sequence[Verdict]) -> None:
+    for verdict in verdicts:
+        status = typer.style(verdict.status, fg=_COLOURS[verdict.status], bold=True)
+        typer.echo(f"{verdict.requirement}: {status}, {verdict.evidence}")
 
 
 def _metric_row(metric: Metric) -> list[str]:

@@ -1,22 +1,21 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Exit, Option
 
 from dicebridge import api
+from dicebridge.cli.goals import REQUIREMENT_NOT_MET, Goals, all_options
 from dicebridge.cli.options import AsJson, ModelOptions, SolverOptions
 from dicebridge.cli.result_view import print_result
 from dicebridge.cli.terminal import print_json, print_problems, status_line
-
-_USUAL_PERCENTILES = (50, 95, 99)
+from dicebridge.errors import Location, bad_input
+from dicebridge.metrics import Status
 
 
 def run(
     source: ModelOptions,
     solving: SolverOptions,
-    percentiles: Annotated[
-        bool, Option("--percentiles", help="Add the job time's p50, p95 and p99.")
-    ] = False,
+    goals: Goals,
     output: Annotated[
         Path | None, Option("-o", "--output", metavar="DIR", help="Keep the net's files.")
     ] = None,
@@ -28,37 +27,48 @@ def run(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Predict a model's response time, throughput and utilization."""
-    if source.model.suffix.lower() != ".uml":  # Most runs need not import what reads DICE's launch files.
+    """Predict a model's response time, throughput and utilization, and check its requirements."""
+    if _is_launch(source.model):
         from dicebridge.cli.launch import run_launch
-        from dicebridge.eclipse.launch import is_launch
 
-        if is_launch(source.model):
-            run_launch(
-                source,
-                solving,
-                percentiles=_USUAL_PERCENTILES if percentiles else (),
-                output=output,
-                annotate=annotate,
-                dice_files=dice_files,
-                as_json=as_json,
-            )
-            return
+        if goals.require or goals.report:
+            message = "is a DICE launch, which --require and --report do not take"
+            raise bad_input(message, "Give the model itself, with -D or --vars.", Location(source.model))
+        run_launch(
+            source,
+            solving,
+            percentiles=goals.percentiles,
+            output=output,
+            annotate=annotate,
+            dice_files=dice_files,
+            as_json=as_json,
+        )
+        return
     with status_line() as progress:
-        options = source.options | solving.options
-        options |= {"progress": progress, "percentiles": _USUAL_PERCENTILES if percentiles else ()}
         result = api.run(
             source.model,
             source.variables,
             variables_file=source.variables_file,
             scenario=source.scenario,
+            require=goals.require or (),
+            report=goals.report,
             output=output,
             annotate=annotate,
             dice_files=dice_files,
-            **options,
+            **all_options(source, solving, goals, progress),
         )
     print_problems("warning", result.warnings)
     if as_json:
         print_json(result.as_dict())
     else:
         print_result(result)
+    if result.status is not Status.MET:
+        raise Exit(REQUIREMENT_NOT_MET)
+
+
+def _is_launch(path: Path) -> bool:
+    if path.suffix.lower() == ".uml":  # Most runs need not import the reader of launches.
+        return False
+    from dicebridge.eclipse.launch import is_launch
+
+    return is_launch(path)

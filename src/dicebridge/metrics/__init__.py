@@ -2,6 +2,18 @@
 
 from dicebridge.metrics.plan import Plan
 from dicebridge.metrics.requests import MEASURES, Request
-from dicebridge.metrics.results import Metric, Result, SolverReport, StepMetrics
+from dicebridge.metrics.requirements import Requirement
+from dicebridge.metrics.results import Metric, Result, SolverReport, Status, StepMetrics, Verdict
 
-__all__ = ["MEASURES", "Metric", "Plan", "Request", "Result", "SolverReport", "StepMetrics"]
+__all__ = [
+    "MEASURES",
+    "Metric",
+    "Plan",
+    "Request",
+    "Requirement",
+    "Result",
+    "SolverReport",
+    "Status",
+    "StepMetrics",
+    "Verdict",
+]

@@ -1,35 +1,48 @@
 """Turns the metrics that are wanted into a solver's query, and its solution back into metrics."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from math import isfinite
 
 from dicebridge import vsl
-from dicebridge.errors import Problem, SolverError
+from dicebridge.errors import InputError, Problem, SolverError
 from dicebridge.metrics.gauges import StepGauges, gauges_for
 from dicebridge.metrics.requests import MEASURES, Request, requests_on
-from dicebridge.metrics.results import Metric, StepMetrics
+from dicebridge.metrics.requirements import Limit, Limits, Requirement
+from dicebridge.metrics.results import Metric, StepMetrics, Verdict
 from dicebridge.net import Ratio
-from dicebridge.rules import Trace
+from dicebridge.rules import Role, Trace
 from dicebridge.solvers.interface import Estimate, Query, Solution
 from dicebridge.uml import Element, Scenario
 
 
 class Plan:
-    """`requests` are in the order of the result's metrics."""
+    """`requests` are in the order of the result's metrics. `definitions` serve the model's limits."""
 
     def __init__(
-        self, scenario: Scenario, trace: Trace, percentiles: Sequence[float], with_steps: bool
+        self,
+        scenario: Scenario,
+        trace: Trace,
+        percentiles: Sequence[float],
+        with_steps: bool,
+        requirements: Sequence[Requirement],
+        definitions: Mapping[str, vsl.Expression],
     ) -> None:
         self._scenario = scenario
         self._gauges = gauges_for(scenario.activity, trace)
         self._ratios: dict[tuple[Element, str], Ratio | None] = {}
         self._steps = self._gauges.steps() if with_steps else []
-        asked = list(requests_on(self._elements_in_scope(trace)))
+        elements = self._elements_in_scope(trace)
+        asked = list(requests_on(elements))
         self.warnings = [_unanswered(request) for request in asked if not self._can_answer(request)]
         self.requests = self._with_implied(list(filter(self._can_answer, asked)))
-        job_time = Request.implied(scenario.application, "respT")
-        self._percentiles = [replace(job_time, percentile=level) for level in percentiles]
+        self._percentiles = self._percentile_requests(percentiles)
+        limits = Limits(elements, self.requests)
+        stated = [self._answerable(limit) for limit in limits.stated(requirements)]
+        self._limits = [*limits.in_model(definitions), *stated]
+        self.warnings += limits.warnings
+        self.warnings += [_uncheckable(each) for each in self._limits if not self._can_answer(each.request)]
+        self.cores = _cores(scenario.activity, trace)
         self.query = self._query()
 
     def metrics(self, solution: Solution) -> tuple[Metric, ...]:
@@ -37,6 +50,12 @@ class Plan:
 
     def percentiles(self, solution: Solution) -> tuple[Metric, ...]:
         return tuple(self._metric(request, solution) for request in self._percentiles)
+
+    def verdicts(self, solution: Solution) -> tuple[Verdict, ...]:
+        return tuple(
+            limit.judge(self._metric(limit.request, solution) if self._can_answer(limit.request) else None)
+            for limit in self._limits
+        )
 
     def steps(self, solution: Solution) -> tuple[StepMetrics, ...]:
         """The bottleneck is the step that takes longest."""
@@ -78,6 +97,19 @@ class Plan:
             return is_job_time and self._gauges.job_end is not None
         return request.statistic == "mean" and self._ratio(request) is not None
 
+    def _percentile_requests(self, levels: Sequence[float]) -> list[Request]:
+        job_time = Request.implied(self._scenario.application, "respT")
+        if levels and not self._gauges.job_end:
+            message = "has no percentiles: they are computed only where one job runs at a time"
+            self.warnings.append(Problem(message, location=self._scenario.activity.location()))
+            return []
+        return [replace(job_time, percentile=level) for level in levels]
+
+    def _answerable(self, limit: Limit) -> Limit:
+        if not self._can_answer(limit.request):
+            raise InputError(_uncheckable(limit))
+        return limit
+
     def _with_implied(self, asked: list[Request]) -> list[Request]:
         """What is always reported comes first, in the model's own words where it asks for it."""
         means = {(each.element, each.measure): each for each in reversed(asked) if not each.percentile}
@@ -97,9 +129,10 @@ class Plan:
             yield Request.implied(application, "utilization")
 
     def _query(self) -> Query:
-        wanted = [*self.requests, *self._percentiles]
+        limited = filter(self._can_answer, (limit.request for limit in self._limits))
+        wanted = [*self.requests, *self._percentiles, *limited]
         return Query(
-            targets=list(dict.fromkeys(filter(None, map(self._ratio, self.requests)))),
+            targets=list(dict.fromkeys(filter(None, map(self._ratio, wanted)))),
             details=[ratio for step in self._steps for ratio in _ratios_of(step)],
             job_end=self._gauges.job_end,
             percentiles=sorted({request.percentile for request in wanted if request.percentile}),
@@ -125,6 +158,13 @@ class Plan:
         )
 
 
+def _cores(activity: Element, trace: Trace) -> int | None:
+    """Those of all hosts, or the fewer that are assigned to the job."""
+    hosts = [pool for host in trace.sources(Role.HOST_CORES) for pool in trace.places(host, Role.HOST_CORES)]
+    pools = (hosts, trace.places(activity, Role.ASSIGNED_CORES))
+    return min((sum(pool.tokens for pool in kind) for kind in pools if kind), default=None)
+
+
 def _ratios_of(step: StepGauges) -> Iterator[Ratio]:
     return filter(None, (step.delay, step.time, step.wait, step.busy_cores))
 
@@ -138,6 +178,17 @@ def _in_unit(estimate: Estimate, request: Request) -> tuple[float, tuple[float, 
 
     bounds = estimate.interval
     return convert(estimate.value), (convert(bounds[0]), convert(bounds[1])) if bounds else None
+
+
+def _uncheckable(limit: Limit) -> Problem:
+    remedy = (
+        "Percentiles are computed for a scenario in which one job runs at a time. Set a limit on the mean."
+        if limit.request.percentile
+        else f"This element has no {limit.request.measure}."
+    )
+    return Problem(
+        f"the requirement {limit.text} cannot be checked", remedy, limit.request.element.location()
+    )
 
 
 def _unanswered(request: Request) -> Problem:

@@ -2,7 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
+from enum import StrEnum
+from math import inf
 from typing import Any
+
+from dicebridge.readable import significant
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +23,52 @@ class Metric:
     @property
     def label(self) -> str:
         return f"{self.measure} p{self.percentile:g}" if self.percentile else self.measure
+
+    @classmethod
+    def from_dict(cls, fields: Mapping[str, Any]) -> "Metric":
+        return cls(**{**fields, "interval": fields["interval"] and tuple(fields["interval"])})
+
+
+class Status(StrEnum):
+    """From the best to the worst."""
+
+    MET = "met"
+    UNDECIDED = "undecided"
+    NOT_MET = "not met"
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """On one requirement. `limit` is in the unit of the metric, which is None if it cannot be computed."""
+
+    requirement: str
+    status: Status
+    comparison: str
+    limit: float
+    metric: Metric | None
+
+    @property
+    def evidence(self) -> str:
+        """What the status rests on, for people."""
+        if self.metric is None:
+            return "as it cannot be computed for this model"
+        interval = " to ".join(significant(bound, 5) for bound in self.metric.interval or ())
+        return f"at {significant(self.metric.value, 5)} {self.metric.unit}" + f" ({interval})" * bool(
+            interval
+        )
+
+    @property
+    def shortfall(self) -> float:
+        """The share by which the value misses the limit. It is negative where there is room to spare."""
+        if self.metric is None:
+            return inf
+        excess = (self.metric.value - self.limit) / (abs(self.limit) or 1)
+        return excess if self.comparison.startswith("<") else -excess
+
+    @classmethod
+    def from_dict(cls, fields: Mapping[str, Any]) -> "Verdict":
+        metric = fields["metric"] and Metric.from_dict(fields["metric"])
+        return cls(**{**fields, "status": Status(fields["status"]), "metric": metric})
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +107,15 @@ class Result:
     inputs: Mapping[str, float]
     assumptions: tuple[str, ...]
     warnings: tuple[str, ...]
+    requirements: tuple[Verdict, ...] = ()
+    cores: int | None = None  # That the job can use.
+    core_hours: float | None = None  # That those cores spend on one job, busy or idle.
+
+    @property
+    def status(self) -> Status:
+        """That of the requirement which fares worst."""
+        statuses = (verdict.status for verdict in self.requirements)
+        return max(statuses, key=list(Status).index, default=Status.MET)
 
     def __getitem__(self, variable: str) -> Metric:
         """The metric that the model requests under this variable."""
@@ -68,3 +127,18 @@ class Result:
     def as_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
         return asdict(self)
+
+    @classmethod
+    def from_dict(cls, fields: Mapping[str, Any]) -> "Result":
+        """The inverse of `as_dict`, also after a round trip through JSON."""
+        plain: dict[str, Any] = {
+            name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()
+        }
+        records: dict[str, Any] = {
+            "solver": SolverReport(**fields["solver"]),
+            "metrics": tuple(map(Metric.from_dict, fields["metrics"])),
+            "percentiles": tuple(map(Metric.from_dict, fields["percentiles"])),
+            "steps": tuple(StepMetrics(**step) for step in fields["steps"]),
+            "requirements": tuple(map(Verdict.from_dict, fields["requirements"])),
+        }
+        return cls(**plain | records)

@@ -1,0 +1,54 @@
+from typing import Annotated
+
+import typer
+
+from dicebridge.cli.goals import REQUIREMENT_NOT_MET, Goals, all_options
+from dicebridge.cli.options import AsJson, ModelOptions, SolverOptions
+from dicebridge.cli.result_view import print_verdicts
+from dicebridge.cli.terminal import print_json, print_problems, status_line
+from dicebridge.errors import bad_input
+
+
+def size(
+    source: ModelOptions,
+    solving: SolverOptions,
+    goals: Goals,
+    vary: Annotated[
+        list[str],
+        typer.Option(
+            metavar="NAME=FIRST:LAST", help="The variable, with a range or a list.", show_default=False
+        ),
+    ],
+    as_json: AsJson = False,
+) -> None:
+    """Find the smallest value of a variable that meets the requirements."""
+    # These would slow the start of every other command.
+    from dicebridge import exploring
+    from dicebridge.cli.sweep_view import print_rows
+
+    name, _, values = vary[0].partition("=")
+    if len(vary) > 1 or not values:
+        raise bad_input(
+            "--vary takes one variable with its values", "Give it once, as in --vary cores=1:512."
+        )
+    with status_line() as progress:
+        sizing = exploring.size(
+            source.model,
+            source.variables,
+            vary={name: values},
+            variables_file=source.variables_file,
+            scenario=source.scenario,
+            require=goals.require or (),
+            report=goals.report,
+            **all_options(source, solving, goals, progress),
+        )
+    print_problems("warning", sizing.result.warnings)
+    if as_json:
+        print_json(sizing.as_dict())
+    else:
+        typer.secho(sizing.answer, bold=True)
+        print_verdicts(sizing.result.requirements)
+        print(*filter(None, [sizing.remark]), "", sep="\n")
+        print_rows(sizing.tried)
+    if sizing.value is None:
+        raise typer.Exit(REQUIREMENT_NOT_MET)

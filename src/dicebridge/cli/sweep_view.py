@@ -1,0 +1,44 @@
+"""A sweep as a table, and what went wrong in it."""
+
+from collections.abc import Sequence
+
+import typer
+
+from dicebridge.cli.terminal import print_problems, print_table
+from dicebridge.explore.sweeps import Sweep
+from dicebridge.explore.tabulation import tabulate
+from dicebridge.metrics import Status
+from dicebridge.readable import counted
+
+_MOST_ROWS = 40
+_MOST_PROBLEMS = 5
+
+
+def print_rows(sweep: Sweep, is_saved: bool = False) -> None:
+    """All of them, unless they are many and a file has them."""
+    rows = sweep.rows[:_MOST_ROWS] if is_saved else sweep.rows
+    headings, lines = tabulate(sweep, rows)
+    print_table([*(f">{heading}" for heading in headings[:-1]), headings[-1]], lines)
+    if len(rows) < len(sweep):
+        print(f"These are the first of {len(sweep):,} rows.")
+
+
+def print_summary(sweep: Sweep) -> None:
+    tally = sweep.tally
+    _print_some("warning", tally.warnings)
+    _print_some(
+        "error", [f"in {counted(rows, 'row')}: {message}" for message, rows in tally.failures.items()]
+    )
+    parts = [f"{tally.statuses.total():,} of {counted(len(sweep), 'configuration')} solved"]
+    if sweep.reused:
+        parts.append(f", {sweep.reused:,} of them before the interruption")
+    if sweep.columns.has_requirements:
+        counts = (f"{status} in {tally.statuses[status]:,}" for status in Status if tally.statuses[status])
+        parts.append(f". Requirements: {', '.join(counts)}")
+    typer.echo("".join(parts) + ".", err=True)
+
+
+def _print_some(severity: str, problems: Sequence[str]) -> None:
+    print_problems(severity, problems[:_MOST_PROBLEMS])
+    if len(problems) > _MOST_PROBLEMS:
+        print_problems(severity, [f"and {len(problems) - _MOST_PROBLEMS:,} more, which --json has by row"])

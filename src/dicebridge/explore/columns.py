@@ -1,0 +1,88 @@
+"""Rows as flat records, with the same columns in each."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
+
+from dicebridge.explore.study import Row
+from dicebridge.metrics import Metric, Result
+
+Cell = float | str | None
+
+_MetricKey = tuple[str, str, float | None, str | None]
+_BOUNDS = ("_low", "_high")
+
+
+class Columns:
+    """Labels, inputs, each metric with its interval, and then the outcome. Names are made unique."""
+
+    def __init__(self, example: Row, inputs: Sequence[str]) -> None:
+        """`example` is a solved row, if there is one."""
+        result, self._taken = example.result, set[str]()
+        metrics = _metrics_of(result)
+        # The model's own names are claimed first, so that only ours ever get a number.
+        self.inputs = {name: self._claim(name) for name in inputs}
+        self.metrics = {self._claim(_name(each, metrics[0]), _BOUNDS): each for each in metrics}
+        self._labels = {heading: self._claim(heading) for heading in example.labels}
+        outcome = ["core_hours"] * bool(result and result.cores) + ["solver"]
+        self.has_requirements = bool(result and result.requirements)
+        outcome += ["requirements"] * self.has_requirements + ["error"]
+        self._outcome = {name: self._claim(name) for name in outcome}
+
+    def record(self, row: Row) -> dict[str, Cell]:
+        record: dict[str, Cell] = {column: row.labels[heading] for heading, column in self._labels.items()}
+        for name, column in self.inputs.items():
+            record[column] = plain_number(row.inputs[name]) if name in row.inputs else None
+        for column, metric in self.measured(row).items():
+            record[column] = metric.value if metric else None
+            bounds: Iterable[Cell] = metric.interval if metric and metric.interval else (None, None)
+            record |= {column + suffix: bound for suffix, bound in zip(_BOUNDS, bounds, strict=True)}
+        outcome = _outcome(row)
+        return record | {column: outcome.get(name) for name, column in self._outcome.items()}
+
+    def measured(self, row: Row) -> dict[str, Metric | None]:
+        """The row's metric for each metric column."""
+        found = {_key(metric): metric for metric in _metrics_of(row.result)}
+        return {column: found.get(_key(metric)) for column, metric in self.metrics.items()}
+
+    def _claim(self, name: str, suffixes: Sequence[str] = ()) -> str:
+        candidates: Iterator[str] = (f"{name}_{number}" if number > 1 else name for number in count(1))
+        free = next(
+            each for each in candidates if self._taken.isdisjoint(each + end for end in ("", *suffixes))
+        )
+        self._taken.update(free + end for end in ("", *suffixes))
+        return free
+
+
+def plain_number(number: float) -> float:
+    """A whole number as an int, so that it is written as 12 and not 12.0."""
+    return int(number) if number.is_integer() and abs(number) < 2**53 else number
+
+
+def _metrics_of(result: Result | None) -> list[Metric]:
+    """Each once, with those that only a requirement asked for."""
+    if result is None:
+        return []
+    limited = (verdict.metric for verdict in result.requirements if verdict.metric)
+    return list(
+        {_key(metric): metric for metric in (*result.metrics, *result.percentiles, *limited)}.values()
+    )
+
+
+def _key(metric: Metric) -> _MetricKey:
+    return metric.element, metric.measure, metric.percentile, metric.variable
+
+
+def _name(metric: Metric, job_time: Metric) -> str:
+    """As a requirement would name it."""
+    measure = f"p{metric.percentile:g}" if metric.percentile else metric.measure
+    return metric.variable or (measure if metric.element == job_time.element else f"{metric.name}.{measure}")
+
+
+def _outcome(row: Row) -> dict[str, Cell]:
+    if result := row.result:
+        return {
+            "core_hours": result.core_hours,
+            "solver": result.solver.name,
+            "requirements": str(result.status),
+        }
+    return {"error": " ".join(row.failure.message.split()) if row.failure else None}

@@ -1,0 +1,82 @@
+"""A study as bytes, for a process that may not see the model's files. It is sent once for each worker."""
+
+import os
+import pickle
+import zlib
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+from importlib.metadata import version
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Lock
+from time import perf_counter
+from typing import NamedTuple
+
+from dicebridge.errors import bad_input
+from dicebridge.explore.study import Row, Study
+from dicebridge.rules import rule_sets
+from dicebridge.uml import Model, find_scenario, read_model
+from dicebridge.variables import Definitions
+
+_UNPACKING = Lock()  # A Dask worker has several threads, and they must share one reading of the metamodels.
+
+
+class Solved(NamedTuple):
+    rows: list[Row]
+    seconds: float
+
+
+class _File(NamedTuple):
+    path: str  # As messages show it.
+    place: tuple[str, ...]  # The parts of its absolute path, so that links between files keep working.
+    content: bytes
+
+
+def pack(study: Study) -> bytes:
+    model_files = [
+        _File(
+            str(document.path), Path(os.path.normpath(document.path.absolute())).parts[1:], document.content
+        )
+        for document in study.scenario.model.documents
+    ]
+    shared = (study.variables, study.with_solver(progress=None).settings, study.requirements)
+    contents = pickle.dumps((model_files, study.scenario.activity.id, shared))
+    return version("dicebridge").encode() + b"\n" + zlib.compress(contents, level=1)
+
+
+def solve_batch(parcel: bytes | Path, configurations: Sequence[Definitions]) -> Solved:
+    """The task that workers run."""
+    with _UNPACKING:
+        study = _unpack(parcel)
+    started = perf_counter()
+    return Solved([study.solve(configuration) for configuration in configurations], perf_counter() - started)
+
+
+@lru_cache(maxsize=2)
+def _unpack(parcel: bytes | Path) -> Study:
+    sender, _, contents = (parcel.read_bytes() if isinstance(parcel, Path) else parcel).partition(b"\n")
+    if sender.decode() != version("dicebridge"):
+        message = (
+            f"a worker has dicebridge {version('dicebridge')}, but the sweep was started by {sender.decode()}"
+        )
+        raise bad_input(message, "Install the same version everywhere.")
+    model_files, activity_id, shared = pickle.loads(zlib.decompress(contents))
+    return Study(find_scenario(_read(model_files), activity_id, rule_sets()), *shared)
+
+
+def _read(model_files: Sequence[_File]) -> Model:
+    with TemporaryDirectory(prefix="dicebridge-") as folder:
+        copies = {Path(folder).joinpath(*file.place).resolve(): file for file in model_files}
+        for copy, file in copies.items():
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            copy.write_bytes(file.content)
+        model = read_model(next(iter(copies)))
+        # Messages must name the user's files, and not the copies.
+        originals = {
+            each: replace(each, path=Path(copies[each.path.resolve()].path)) for each in model.documents
+        }
+    model.documents = list(originals.values())
+    for element in model.elements:
+        element.document = originals[element.document]
+    return model

@@ -1,0 +1,91 @@
+"""A model with everything that its configurations share, and what becomes of one configuration."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from dicebridge import vsl
+from dicebridge.analysis import Analysis
+from dicebridge.errors import DicebridgeError, SolverError
+from dicebridge.metrics import Requirement, Result
+from dicebridge.readable import counted
+from dicebridge.settings import Settings
+from dicebridge.uml import Scenario
+from dicebridge.variables import Definitions, Variables
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    message: str
+    exit_status: int  # What `run` would have ended with.
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """One configuration, with either its result or its failure. The result has no steps."""
+
+    inputs: Mapping[str, float]
+    result: Result | None = None
+    failure: Failure | None = None
+    labels: Mapping[str, str] = field(default_factory=dict)  # From the text columns of a table.
+
+    def as_dict(self) -> dict[str, Any]:
+        """As `run --json` has it, with an `error` that is None unless it failed."""
+        fields = self.result.as_dict() if self.result else {"metrics": ()}
+        error = self.failure.message if self.failure else None
+        return {**fields, "inputs": dict(self.inputs), "labels": dict(self.labels), "error": error}
+
+    @classmethod
+    def from_dict(cls, fields: Mapping[str, Any], labels: Mapping[str, str]) -> "Row":
+        result, failure = fields["result"], fields["failure"]
+        return cls(
+            fields["inputs"], result and Result.from_dict(result), failure and Failure(**failure), labels
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Study:
+    scenario: Scenario
+    variables: Variables
+    settings: Settings
+    requirements: tuple[Requirement, ...] = ()
+
+    def with_solver(self, **changes: Any) -> "Study":
+        return replace(self, settings=replace(self.settings, solver=replace(self.settings.solver, **changes)))
+
+    def at(self, configuration: Definitions) -> "Study":
+        definitions = {**self.variables.definitions, **configuration}
+        return replace(self, variables=replace(self.variables, definitions=definitions))
+
+    def analysis(self, with_steps: bool = True) -> Analysis:
+        return Analysis.of(
+            self.scenario,
+            self.variables,
+            self.settings,
+            with_steps=with_steps,
+            requirements=self.requirements,
+        )
+
+    def solve(self, configuration: Definitions) -> Row:
+        """Whatever goes wrong is kept in the row, so that it stops no other configuration."""
+        try:
+            result = self.at(configuration).analysis(with_steps=False).solve()
+        except DicebridgeError as error:
+            first, *others = error.problems
+            more = f" (and {counted(len(others), 'more problem')})" if others else ""
+            told = replace(first, message=f"{first.message}{more}.")
+            return self.failed(configuration, str(told), error.exit_status)
+        except Exception as error:
+            return self.failed(configuration, f"the solve broke off with {error!r}")
+        return Row(self._inputs(configuration), result)
+
+    def failed(self, configuration: Definitions, message: str, status: int = SolverError.exit_status) -> Row:
+        return Row(self._inputs(configuration), failure=Failure(message, status))
+
+    def _inputs(self, configuration: Definitions) -> dict[str, float]:
+        bindings, inputs = vsl.Bindings({**self.variables.definitions, **configuration}), {}
+        for name in (*configuration, *self.variables.definitions):
+            with suppress(vsl.VslError):  # If the net needs this value, the row's failure says what is wrong.
+                inputs[name] = bindings.number(vsl.Variable(name))
+        return inputs

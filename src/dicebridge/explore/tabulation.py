@@ -1,0 +1,48 @@
+"""A sweep's rows as a table for people: only what varies, and few digits."""
+
+from collections.abc import Iterable, Iterator
+
+from dicebridge.explore.study import Row
+from dicebridge.explore.sweeps import Sweep
+from dicebridge.metrics import Metric
+from dicebridge.readable import significant
+
+_MOST_METRICS = 7
+
+
+def tabulate(sweep: Sweep, rows: Iterable[Row]) -> tuple[list[str], Iterator[list[str]]]:
+    """The headings and the lines. The last column holds a row's outcome."""
+    columns, first, last = sweep.columns, sweep.rows[0], sweep.rows[-1]
+    inputs = [
+        *sweep.varied,
+        *(name for name in sweep.shared if first.inputs.get(name) != last.inputs.get(name)),
+    ]
+    # A model may ask for hundreds of metrics, so the job's time and its percentiles come first.
+    job_time = list(columns.metrics)[:1]
+    ranked = sorted(
+        columns.metrics, key=lambda name: name not in job_time and not columns.metrics[name].percentile
+    )
+    metrics = ranked[:_MOST_METRICS]
+
+    def line(row: Row) -> list[str]:
+        measured = columns.measured(row)
+        outcome = "failed" if not row.result else row.result.status if row.result.requirements else ""
+        return [
+            *row.labels.values(),
+            *(f"{row.inputs[name]:.12g}" if name in row.inputs else "" for name in inputs),
+            *(_estimate(measured[name]) for name in metrics),
+            str(outcome),
+        ]
+
+    headings = [*first.labels, *inputs, *(f"{name} ({columns.metrics[name].unit})" for name in metrics)]
+    return [*headings, "Requirements" * columns.has_requirements], map(line, rows)
+
+
+def _estimate(metric: Metric | None) -> str:
+    if metric is None:
+        return ""
+    value = significant(metric.value)
+    if not metric.interval or "e" in value:
+        return value
+    low, high = metric.interval
+    return f"{value} ± {(high - low) / 2:.{len(value.partition('.')[2])}f}"

@@ -1,0 +1,159 @@
+"""Limits on metrics: those that the user states, and the model's tuples with `source=req`."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from math import isclose, isfinite
+
+from dicebridge import vsl
+from dicebridge.errors import InputError, Problem, bad_input, suggest
+from dicebridge.metrics.requests import MEASURES, Request, percentile_of, quantities_from
+from dicebridge.metrics.results import Metric, Status, Verdict
+from dicebridge.uml import Element
+
+_REQUIREMENT = re.compile(
+    r"\s*\$?(?P<subject>\S.*?)\s*(?P<comparison>[<>]=?)\s*"
+    r"(?P<amount>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)\s*(?P<unit>[^\W\d]+|%)?\s*"
+)
+_PERCENTILE = re.compile(r"[pP]([0-9]{1,2}(?:\.[0-9]+)?)")
+_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True, slots=True)
+class Requirement:
+    """As the user states it: `RT<=60s`. It names a metric, but knows nothing of a model."""
+
+    subject: str
+    comparison: str
+    amount: float
+    unit: str | None
+
+    @classmethod
+    def parse(cls, text: str) -> "Requirement":
+        match = _REQUIREMENT.fullmatch(text.replace("≤", "<=").replace("≥", ">="))
+        if not match or re.search("[<>]", match["subject"]) or not isfinite(float(match["amount"])):
+            raise bad_input(
+                f"{vsl.quoted(text)} is not a requirement",
+                "Write one metric, <= or >=, and a number with a decimal point if any, all in single quotes: "
+                "'RT<=60s', 'p95<=1.5min', 'U<=80%'.",
+            )
+        return cls(match["subject"], match["comparison"], float(match["amount"]), match["unit"])
+
+
+@dataclass(frozen=True, slots=True)
+class Limit:
+    """A requirement on one metric of a model. `amount` is in the unit of the request."""
+
+    request: Request
+    comparison: str
+    amount: float
+    text: str
+
+    def judge(self, metric: Metric | None) -> Verdict:
+        """Decided only if the whole interval lies on one side. None is a metric that is not computed."""
+        outcomes = set(map(self._admits, metric.interval or [metric.value])) if metric else set()
+        status = Status.MET if outcomes == {True} else Status.NOT_MET if outcomes == {False} else None
+        return Verdict(self.text, status or Status.UNDECIDED, self.comparison, self.amount, metric)
+
+    def _admits(self, value: float) -> bool:
+        if isclose(value, self.amount, rel_tol=_ROUNDING):
+            return self.comparison.endswith("=")
+        return (value < self.amount) == self.comparison.startswith("<")
+
+
+class Limits:
+    """Ties requirements to the metrics that are `reported`, or else to new ones of the `elements`."""
+
+    def __init__(self, elements: Sequence[Element], reported: Sequence[Request]) -> None:
+        self._elements = elements
+        self._reported = reported
+        self._activity = reported[0].element
+        self.warnings: list[Problem] = []
+
+    def stated(self, requirements: Iterable[Requirement]) -> Iterator[Limit]:
+        for requirement in requirements:
+            for request in self._named(requirement.subject):
+                try:
+                    unit = requirement.unit or request.unit
+                    yield self._limit(request, requirement.comparison, requirement.amount, unit)
+                except vsl.VslError as error:
+                    raise bad_input(f"the limit on {requirement.subject} {error}", error.remedy) from None
+
+    def in_model(self, definitions: Mapping[str, vsl.Expression]) -> Iterator[Limit]:
+        for application in (applied for element in self._elements for applied in element.stereotypes):
+            for name in application.value_lines:
+                for text, quantity in quantities_from(application, name, "req"):
+                    subject, location = f"the requirement on {name}", application.location(text.line)
+                    if name not in MEASURES:
+                        self.warnings.append(Problem(f"{subject} is not checked", location=location))
+                        continue
+                    try:
+                        yield self._of_tuple(application, name, quantity, vsl.Bindings(definitions))
+                    except vsl.Missing as missing:
+                        remedy = f"Give it with -D {missing.names[0]}=…"
+                        self.warnings.append(
+                            Problem(f"{subject} {missing}, and is not checked", remedy, location)
+                        )
+                    except vsl.VslError as error:
+                        raise bad_input(f"{subject} {error}", error.remedy, location) from None
+
+    def _of_tuple(
+        self, application: Element, measure: str, quantity: vsl.Quantity, bindings: vsl.Bindings
+    ) -> Limit:
+        percentile = percentile_of(quantity)
+        if quantity.amount is None:
+            raise vsl.VslError("has no value", "Add value=… to the tuple.")
+        if not percentile and quantity.statistic not in ("max", "min", "mean"):
+            raise vsl.VslError(f"has statQ={quantity.statistic}", "Use max, min, mean or percentNN.")
+        is_lower_bound = quantity.statistic == "min" or (measure, quantity.statistic) == (
+            "throughput",
+            "mean",
+        )
+        return self._limit(
+            self._request(application, measure, percentile),
+            ">=" if is_lower_bound else "<=",
+            bindings.number(quantity.amount),
+            quantity.unit or MEASURES[measure].value,
+        )
+
+    def _limit(self, request: Request, comparison: str, amount: float, unit: str) -> Limit:
+        dimension = MEASURES[request.measure]
+        scale = vsl.unit_scale(unit, dimension) / vsl.unit_scale(request.unit, dimension)
+        text = f"{self._name(request)} {comparison} {amount:.12g} {unit}"
+        return Limit(request, comparison, amount * scale, text)
+
+    def _name(self, request: Request) -> str:
+        measure = f"p{request.percentile:g}" if request.percentile else request.measure
+        own_name = measure if request.element is self._activity else f"{request.element.name}.{measure}"
+        is_shared = sum(each.variable == request.variable for each in self._reported) > 1
+        return own_name if is_shared or not request.variable else request.variable
+
+    def _named(self, subject: str) -> list[Request]:
+        """A variable; a measure, of the scenario or else of every resource; or `element.measure`."""
+        if by_variable := [request for request in self._reported if request.variable == subject]:
+            return by_variable
+        if (level := _PERCENTILE.fullmatch(subject)) and float(level[1]):
+            return [self._request(self._reported[0].application, "respT", float(level[1]))]
+        means = [each for each in self._reported if each.measure == subject and not each.percentile]
+        if means:
+            return means if subject == "utilization" else means[:1]
+        name, _, measure = subject.rpartition(".")
+        named = [element for element in self._elements if element.name == name and element.stereotypes]
+        if not named or measure not in MEASURES:
+            raise self._unknown(subject)
+        return [self._request(element.stereotypes[0], measure, None) for element in named]
+
+    def _request(self, application: Element, measure: str, percentile: float | None) -> Request:
+        new = Request(application, measure, MEASURES[measure].value, percentile=percentile)
+        wanted = (new.element, measure, percentile)
+        return next(
+            (each for each in self._reported if (each.element, each.measure, each.percentile) == wanted), new
+        )
+
+    def _unknown(self, subject: str) -> InputError:
+        known = [*map(self._name, self._reported), *MEASURES, "p95"]
+        if "." in subject:
+            known = [
+                f"{each.name}.{name}" for each in self._elements if each.stereotypes for name in MEASURES
+            ]
+        return bad_input(f"there is no metric {subject} to set a limit on", suggest(subject, known))

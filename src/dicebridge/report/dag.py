@@ -1,0 +1,79 @@
+"""The job's steps as boxes, coloured by the time that each takes."""
+
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from dicebridge.formats.layout import layered
+from dicebridge.metrics import StepMetrics
+from dicebridge.readable import counted, listing, shortened, span
+from dicebridge.report.score import WIDTH, Band, Cell, wrap
+from dicebridge.report.step_graph import StepGraph, elapsed
+
+SHADES = 6
+
+_CELL = Cell(WIDTH / 6, 92)
+_REACH = 71
+_NAME_WIDTH = 19
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Box:
+    """One step, or a run of short ones, which has no shade."""
+
+    name: Sequence[str]  # In lines.
+    figures: str
+    title: str
+    shade: int | None
+    is_bottleneck: bool = False
+
+
+def draw_dag(graph: StepGraph) -> list[Band[Box]]:
+    prominent = graph.prominent
+    boxes = {step: _step_box(step, elapsed(prominent[0])) for step in prominent}
+    edges = [(earlier, step) for step, before in graph.predecessors.items() for earlier in before]
+    is_abridged = len(boxes) < len(graph.elements)
+    if is_abridged:  # Neighbours in an order that the edges respect can merge without making a cycle.
+        depths = layered(list(graph.elements), edges)
+        for is_prominent, run in groupby(
+            sorted(graph.elements, key=depths.__getitem__), key=set(boxes).__contains__
+        ):
+            if not is_prominent:
+                steps = list(run)
+                boxes |= dict.fromkeys(steps, _run_box(steps))
+    arrows = dict.fromkeys(
+        (boxes[tail], boxes[head]) for tail, head in edges if boxes[tail] is not boxes[head]
+    )
+    kept = _without_shortcuts(arrows) if is_abridged else arrows
+    return wrap({boxes[step]: _REACH for step in graph.elements}, dict.fromkeys(kept, ""), _CELL)
+
+
+def _step_box(step: StepMetrics, longest: float) -> Box:
+    figures = " · ".join([span(elapsed(step)), *([counted(step.tasks, "task")] if step.tasks else [])])
+    shade = min(int(SHADES * elapsed(step) / longest), SHADES - 1) if longest else 0
+    lines = textwrap.wrap(step.name, _NAME_WIDTH)
+    if len(lines) > 2:
+        lines = [lines[0], shortened(" ".join(lines[1:]), _NAME_WIDTH)]
+    return Box(lines, figures, f"{step.name}: {figures}", shade, step.bottleneck)
+
+
+def _run_box(steps: Sequence[StepMetrics]) -> Box:
+    names = listing([step.name for step in steps], 5)
+    return Box([counted(len(steps), "shorter step")], f"{span(sum(map(elapsed, steps)))} in all", names, None)
+
+
+def _without_shortcuts(edges: Iterable[tuple[Box, Box]]) -> list[tuple[Box, Box]]:
+    """Leave out each edge whose ends a longer path joins too."""
+    successors: dict[Box, list[Box]] = defaultdict(list)
+    for tail, head in edges:
+        successors[tail].append(head)
+    for tail, head in edges:
+        successors[tail].remove(head)
+        reached = list(successors[tail])
+        for box in reached:  # Grows as it goes.
+            reached += [each for each in successors[box] if each not in reached]
+        if head not in reached:
+            successors[tail].append(head)
+    return [(tail, head) for tail, head in edges if head in successors[tail]]

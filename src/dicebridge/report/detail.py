@@ -1,0 +1,143 @@
+"""The parts of the page that show one configuration."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from math import ceil, isclose
+from typing import NamedTuple
+
+from dicebridge import solvers, vsl
+from dicebridge.analysis import Analysis
+from dicebridge.metrics import Metric, Result
+from dicebridge.readable import counted, significant, span
+from dicebridge.report.charts import Chart, Setting, scaling_charts
+from dicebridge.report.dag import Box, draw_dag
+from dicebridge.report.histogram import Histogram, histogram
+from dicebridge.report.net_drawing import NetDrawing, draw_net
+from dicebridge.report.scaling import Scaling
+from dicebridge.report.score import Band
+from dicebridge.report.step_graph import StepGraph, elapsed
+from dicebridge.report.timeline import Timeline, draw_timeline, watched_transitions
+
+_JOBS_SAMPLED = 4000
+_JOBS_FOR_A_TAIL = 200
+
+
+class Tile(NamedTuple):
+    heading: str
+    figure: str
+    note: str
+
+
+@dataclass(frozen=True)
+class Detail:
+    """A part is None where the model has no such thing."""
+
+    analysis: Analysis
+    result: Result
+
+    @cached_property
+    def graph(self) -> StepGraph:
+        return StepGraph.of(self.analysis, self.result.steps)
+
+    @cached_property
+    def samples(self) -> solvers.JobSamples | None:
+        translation, job_end = self.analysis.translation, self.analysis.plan.query.job_end
+        if job_end is None:
+            return None
+        watched = watched_transitions(self.graph, translation.trace)
+        return solvers.sample_jobs(
+            translation.net, job_end, watched, self.analysis.settings.solver, _JOBS_SAMPLED
+        )
+
+    @property
+    def tiles(self) -> Iterator[Tile]:
+        result = self.result
+        yield Tile("Mean time", span(result.response_time), self._certainty())
+        if tail := self._percentile(95):
+            yield Tile(
+                "95 % of jobs end within", span(tail), f"half within {span(self._percentile(50) or 0)}"
+            )
+        if not self.samples:
+            throughput = result.metrics[1]
+            yield Tile("Throughput", f"{significant(throughput.value, 3)} {throughput.unit}", "")
+        if loads := [metric for metric in result.metrics if metric.measure == "utilization"]:
+            busiest = max(loads, key=lambda metric: metric.value)
+            yield Tile("Utilization", f"{busiest.value:.1f} %", f"of {busiest.name}")
+        if self.samples and result.cores and result.core_hours:
+            yield Tile(
+                "Core-hours a job", significant(result.core_hours, 3), f"on {counted(result.cores, 'core')}"
+            )
+        for step in (step for step in result.steps if step.bottleneck):
+            yield Tile("Longest step", span(elapsed(step)), step.name)
+
+    @cached_property
+    def dag(self) -> list[Band[Box]]:
+        return draw_dag(self.graph) if self.result.steps else []
+
+    @cached_property
+    def timeline(self) -> Timeline | None:
+        trace = self.analysis.translation.trace
+        return draw_timeline(self.graph, trace, self.samples) if self.samples else None
+
+    @cached_property
+    def histogram(self) -> Histogram | None:
+        if not self.samples or not self._varies:
+            return None
+        statistics = [(self.result.response_time, f"mean {span(self.result.response_time)}")]
+        if tail := self._percentile(95):
+            statistics.append((tail, f"p95 {span(tail)}"))
+        return histogram(self.samples.durations, statistics, self._time_limits(with_percentiles=True))
+
+    @cached_property
+    def net(self) -> NetDrawing:
+        translation = self.analysis.translation
+        bottleneck = next((element for step, element in self.graph.elements.items() if step.bottleneck), None)
+        return draw_net(translation.net, translation.trace, bottleneck)
+
+    def charts(self, scaling: Scaling) -> list[Chart]:
+        declaration = self.analysis.scenario.declarations.get(scaling.variable)
+        limits, measured = (
+            self._time_limits(with_percentiles=False),
+            declaration.bounds if declaration else None,
+        )
+        return scaling_charts(
+            scaling, Setting(self.result.inputs, limits, measured, self.samples is not None)
+        )
+
+    @property
+    def _varies(self) -> bool:
+        durations = self.samples.durations if self.samples else [0.0]
+        return not isclose(min(durations), max(durations), rel_tol=1e-6)
+
+    def _certainty(self) -> str:
+        mean = self.result.metrics[0]
+        if not mean.interval:
+            return "exact for this model"
+        if self.samples and not self._varies:
+            return "the same for every job"
+        half_width = _seconds(mean, mean.interval[1] - mean.interval[0]) / 2
+        return f"± {span(half_width)} at {self.result.solver.confidence:g} % confidence"
+
+    def _percentile(self, level: float) -> float | None:
+        """The solver's estimate, or else that of the sampled jobs, if they are enough."""
+        result = self.result
+        for metric in (*result.metrics, *result.percentiles, *(each.metric for each in result.requirements)):
+            if metric and metric.percentile == level:
+                return _seconds(metric, metric.value)
+        if not self.samples or not self._varies or len(self.samples.durations) < _JOBS_FOR_A_TAIL:
+            return None
+        return sorted(self.samples.durations)[ceil(len(self.samples.durations) * level / 100) - 1]
+
+    def _time_limits(self, with_percentiles: bool) -> list[tuple[float, str]]:
+        job = self.result.metrics[0]
+        return [
+            (_seconds(metric, verdict.limit), verdict.requirement)
+            for verdict in self.result.requirements
+            if (metric := verdict.metric) and (metric.element, metric.measure) == (job.element, job.measure)
+            if with_percentiles or not metric.percentile
+        ]
+
+
+def _seconds(metric: Metric, amount: float) -> float:
+    return amount * vsl.unit_scale(metric.unit, vsl.Dimension.TIME)

@@ -1,0 +1,131 @@
+"""What the report of each command leads with, and which configuration it shows in detail."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from dicebridge import vsl
+from dicebridge.analysis import Analysis
+from dicebridge.explore.grid import Grid
+from dicebridge.explore.sizing import Sizing
+from dicebridge.explore.study import Row, Study
+from dicebridge.explore.sweeps import Sweep, run_sweep
+from dicebridge.explore.table import Table
+from dicebridge.metrics import Result, Status
+from dicebridge.readable import assignments, counted, span
+from dicebridge.report.detail import Detail
+from dicebridge.report.page import write_page
+from dicebridge.report.scaling import Scaling
+from dicebridge.rules import Role
+from dicebridge.solvers import SolverName
+from dicebridge.variables import Variables
+
+_CORE_FACTORS = tuple(2 ** (half_doublings / 2) for half_doublings in range(-4, 9))
+_FEW_CORE_FACTORS = _CORE_FACTORS[::2]
+_LARGE_NET = 2000  # Transitions.
+_CORE_PROPERTIES = ("nAssignedCores", "nCores", "resMult")
+_SECONDS_FOR_A_POINT = 60.0
+
+
+def report_run(analysis: Analysis, variables: Variables, result: Result, path: Path) -> None:
+    scaling = _scaling_around(Study(analysis.scenario, variables, analysis.settings), analysis)
+    write_page(path, _takes(result), scaling.advice if scaling else "", Detail(analysis, result), scaling)
+
+
+def report_size(study: Study, sizing: Sizing, path: Path) -> None:
+    chosen = _at_row(study, sizing.best, [sizing.variable])
+    detail = _detail(chosen)
+    sizes_cores = sizing.variable in _core_variables(detail.analysis)
+    scaling = _scaling_around(chosen, detail.analysis) if sizes_cores else None
+    lede = f"{_takes(detail.result)} {sizing.remark}"
+    write_page(path, sizing.answer, lede, detail, scaling or Scaling.of(sizing.tried), sizing.tried)
+
+
+def report_sweep(study: Study, sweep: Sweep, path: Path) -> None:
+    scaling = Scaling.of(sweep)
+    if not sweep.tally.statuses:
+        write_page(path, f"No configuration of {sweep.scenario} could be solved.", "", None, None, sweep)
+        return
+    row, headline = _pick(sweep, scaling)
+    detail = _detail(_at_row(study, row, sweep.varied))
+    lede = (
+        f"With {_setting(sweep, row)}, {_takes(detail.result)} The details below are of that configuration."
+    )
+    write_page(path, headline, lede if sweep.varied else "", detail, scaling, sweep)
+
+
+def _pick(sweep: Sweep, scaling: Scaling | None) -> tuple[Row, str]:
+    """The configuration that answers the user's question, and the answer."""
+    solved = ((row, row.result) for row in sweep.rows if row.result)
+    if not sweep.varied:
+        row, result = next(solved)
+        return row, _takes(result)
+    among = f"of {counted(len(sweep), 'configuration')}"
+    if sweep.columns.has_requirements:
+        row, result = min(solved, key=lambda pair: _merit(pair[1]))
+        if result.status is not Status.MET:
+            return row, f"None {among} meets the requirements. The closest is {_setting(sweep, row)}."
+        met, best = sweep.tally.statuses[Status.MET], "smallest" if result.cores else "fastest"
+        meet = "meets" if met == 1 else "meet"
+        return row, f"{met:,} {among} {meet} the requirements. The {best} is {_setting(sweep, row)}."
+    if scaling and (knee := scaling.curves[-1].knee):
+        return sweep.rows[knee.row], scaling.advice
+    row, _ = min(solved, key=lambda pair: pair[1].response_time)
+    return row, f"The fastest {among} is {_setting(sweep, row)}."
+
+
+def _merit(result: Result) -> tuple[bool, float, float]:
+    """Lowest for the fewest cores that meet the requirements, or else for the nearest miss."""
+    if result.status is Status.MET:
+        return False, result.cores or 0, result.response_time
+    return True, max(verdict.shortfall for verdict in result.requirements), result.response_time
+
+
+def _takes(result: Result) -> str:
+    cores = f" on {counted(result.cores, 'core')}" if result.cores else ""
+    return f"{result.scenario} takes {span(result.response_time)}{cores}."
+
+
+def _setting(sweep: Sweep, row: Row) -> str:
+    return assignments({name: row.inputs[name] for name in sweep.varied if name in row.inputs})
+
+
+def _at_row(study: Study, row: Row, names: Sequence[str]) -> Study:
+    return study.at({name: vsl.Number(row.inputs[name]) for name in names if name in row.inputs})
+
+
+def _detail(study: Study) -> Detail:
+    """Rows have no steps, so the configuration is solved once more."""
+    analysis = study.analysis()
+    return Detail(analysis, analysis.solve())
+
+
+def _scaling_around(study: Study, analysis: Analysis) -> Scaling | None:
+    """A sweep of the cores, from a quarter to sixteen times as many, where variables set them."""
+    names, inputs = _core_variables(analysis), analysis.translation.inputs
+    if not names or not analysis.plan.query.job_end:
+        return None
+    factors = _CORE_FACTORS if len(analysis.translation.net.transitions) < _LARGE_NET else _FEW_CORE_FACTORS
+    rows = dict.fromkeys(
+        tuple(float(max(1, round(inputs[name] * factor))) for name in names) for factor in factors
+    )
+    grid = Grid(table=Table(dict(zip(names, zip(*rows, strict=True), strict=True)), labels={}))
+    shared = {name: value for name, value in study.variables.definitions.items() if name not in names}
+    plain = Study(study.scenario, Variables(shared), replace(study.settings, percentiles=()))
+    solver = study.settings.solver
+    quick = plain.with_solver(solver=SolverName.AUTO, timeout=min(solver.timeout, _SECONDS_FOR_A_POINT))
+    return Scaling.of(run_sweep(quick, grid, solver.threads))
+
+
+def _core_variables(analysis: Analysis) -> list[str]:
+    """Those of the first property that has any, for each pool of cores."""
+    names: dict[str, None] = {}
+    for pool in analysis.translation.trace.sources(Role.ASSIGNED_CORES, Role.HOST_CORES):
+        mentioned = (
+            vsl.VARIABLE.findall(application.text(name) or "")
+            for name in _CORE_PROPERTIES
+            for application in pool.stereotypes
+            if name in application.metaclass.features
+        )
+        names |= dict.fromkeys(next(filter(None, mentioned), [])[:1])
+    return [name for name in names if name in analysis.translation.inputs]

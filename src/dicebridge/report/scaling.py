@@ -1,0 +1,136 @@
+"""A sweep as curves, and the point at which more cores stop paying."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from math import log2
+from statistics import StatisticsError, correlation
+from typing import TypeVar
+
+from dicebridge.explore.sweeps import Sweep
+from dicebridge.metrics import Result
+from dicebridge.readable import assignments, counted, span
+
+Item = TypeVar("Item")
+
+# By Amdahl's law, doubling the cores saves a quarter of the time where half of it is serial.
+WORTHWHILE_SAVING = 0.25
+_TELLING_RATIO = 1.3  # Between closer counts of cores, noise would hide the saving.
+_MOST_CURVES = 8
+_MOST_POINTS = 150
+
+
+@dataclass(frozen=True, slots=True)
+class Point:
+    row: int  # Its place in the sweep.
+    inputs: Mapping[str, float]  # Those that vary.
+    cores: int | None
+    seconds: float
+    bounds: tuple[float, float]  # Of `seconds`.
+    core_hours: float | None
+    utilization: float  # Of the busiest resource.
+
+    @classmethod
+    def of(cls, row: int, inputs: Mapping[str, float], result: Result) -> "Point":
+        seconds, mean = result.response_time, result.metrics[0]
+        low, high = (
+            (seconds * bound / mean.value for bound in mean.interval)
+            if mean.interval and mean.value
+            else (seconds, seconds)
+        )
+        busiest = max((each.value for each in result.metrics if each.measure == "utilization"), default=0.0)
+        return cls(row, inputs, result.cores, seconds, (low, high), result.core_hours, busiest)
+
+
+@dataclass(frozen=True, slots=True)
+class Curve:
+    label: str  # The values of the other variables.
+    points: Sequence[Point]
+    knee: Point | None
+
+
+@dataclass(frozen=True, slots=True)
+class Scaling:
+    variable: str  # On the horizontal axis.
+    curves: Sequence[Curve]
+    curves_left_out: int
+
+    @classmethod
+    def of(cls, sweep: Sweep) -> "Scaling | None":
+        """None where there is nothing to draw a curve through."""
+        points = [
+            Point.of(index, {name: row.inputs[name] for name in sweep.varied}, row.result)
+            for index, row in enumerate(sweep.rows)
+            if row.result and row.inputs.keys() >= set(sweep.varied)
+        ]
+        varying = [name for name in sweep.varied if len(_values(points, name)) > 1]
+        if not varying:
+            return None
+        variable = max(
+            varying, key=lambda name: (_bearing_on_cores(points, name), len(_values(points, name)))
+        )
+        others = [name for name in varying if not _follows(points, name, variable)]
+        groups = defaultdict(list)
+        for point in sorted(points, key=lambda point: point.inputs[variable]):
+            groups[tuple(point.inputs[name] for name in others)].append(point)
+        curves = []
+        for values in _evenly(sorted(groups), _MOST_CURVES):
+            shown = _evenly(groups[values], _MOST_POINTS)
+            curves.append(Curve(assignments(dict(zip(others, values, strict=True))), shown, find_knee(shown)))
+        return cls(variable, curves, len(groups) - len(curves))
+
+    @property
+    def adds_cores(self) -> bool:
+        return any(curve.points[0].cores != curve.points[-1].cores for curve in self.curves)
+
+    @property
+    def advice(self) -> str:
+        curve = self.curves[-1]
+        case, most = f" with {curve.label}" if curve.label else "", curve.points[-1]
+        if curve.knee and curve.knee.cores:
+            at_most = f"{counted(curve.knee.cores, 'core')} ({span(curve.knee.seconds)})"
+            return f"More cores stop paying at {at_most}{case}."
+        if most.cores and most.cores >= _TELLING_RATIO * (curve.points[0].cores or most.cores):
+            return f"More cores still pay at {counted(most.cores, 'core')} ({span(most.seconds)}){case}."
+        return ""
+
+
+def find_knee(points: Sequence[Point]) -> Point | None:
+    """The first point from which no larger cluster saves a worthwhile share of the time for each doubling."""
+    sized = [(point.cores, point) for point in points if point.cores]
+    for cores, point in sized:
+        savings = [
+            1 - (larger.seconds / point.seconds) ** (1 / log2(more / cores))
+            for more, larger in sized
+            if more >= _TELLING_RATIO * cores and point.seconds
+        ]
+        if savings and max(savings) < WORTHWHILE_SAVING:
+            return point
+    return None
+
+
+def _values(points: Sequence[Point], name: str) -> set[float]:
+    return {point.inputs[name] for point in points}
+
+
+def _follows(points: Sequence[Point], name: str, leader: str) -> bool:
+    """Whether the leader's value settles this variable's, as where a table links the two."""
+    return len({(point.inputs[leader], point.inputs[name]) for point in points}) == len(
+        _values(points, leader)
+    )
+
+
+def _bearing_on_cores(points: Sequence[Point], name: str) -> float:
+    try:
+        return round(
+            correlation([each.inputs[name] for each in points], [each.cores or 0 for each in points]), 6
+        )
+    except StatisticsError:  # The cores never change.
+        return 0.0
+
+
+def _evenly(items: Sequence[Item], most: int) -> Sequence[Item]:
+    """At most so many, with the first and the last."""
+    if len(items) <= most:
+        return items
+    return [items[round(index * (len(items) - 1) / (most - 1))] for index in range(most)]

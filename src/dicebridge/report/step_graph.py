@@ -1,0 +1,53 @@
+"""Which step follows which, with the control nodes between them left out."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from dicebridge.analysis import Analysis
+from dicebridge.metrics import StepMetrics
+from dicebridge.uml import Element, Flow
+
+ALL_STEPS_UP_TO = 36
+LONGEST_STEPS = 14  # That are shown one by one where there are more.
+
+
+@dataclass(frozen=True, slots=True)
+class StepGraph:
+    elements: Mapping[StepMetrics, Element]
+    predecessors: Mapping[StepMetrics, Sequence[StepMetrics]]
+
+    @classmethod
+    def of(cls, analysis: Analysis, steps: Sequence[StepMetrics]) -> "StepGraph":
+        by_id = {link.source.id: link.source for link in analysis.translation.trace.links}
+        elements = {step: by_id[step.element] for step in steps}
+        step_of = {element: step for step, element in elements.items()}
+        predecessors = {
+            step: [
+                step_of[node]
+                for node in _steps_before(element, analysis.scenario.flow(element.owner), step_of)
+            ]
+            for step, element in elements.items()
+        }
+        return cls(elements, predecessors)
+
+    @property
+    def prominent(self) -> list[StepMetrics]:
+        """The steps that get a place of their own in a drawing, the longest first."""
+        ranked = sorted(self.elements, key=elapsed, reverse=True)
+        return ranked if len(ranked) <= ALL_STEPS_UP_TO else ranked[:LONGEST_STEPS]
+
+
+def elapsed(step: StepMetrics) -> float:
+    return step.delay + step.time
+
+
+def _steps_before(node: Element, flow: Flow, steps: Mapping[Element, StepMetrics]) -> Iterator[Element]:
+    pending = list(dict.fromkeys(flow.predecessors(node))) if node in flow.inputs else []
+    seen = set(pending)
+    for earlier in pending:  # Grows as it goes.
+        if earlier in steps:
+            yield earlier
+            continue
+        new = [each for each in dict.fromkeys(flow.predecessors(earlier)) if each not in seen]
+        seen.update(new)
+        pending += new

@@ -1,0 +1,103 @@
+"""When each step ran in one simulated job of median length."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+from dicebridge.metrics import StepMetrics
+from dicebridge.net import Transition
+from dicebridge.readable import counted, shortened, span
+from dicebridge.report.axes import Axis, time_axis
+from dicebridge.report.score import WIDTH
+from dicebridge.report.step_graph import StepGraph
+from dicebridge.rules import Role, Trace
+from dicebridge.solvers import JobSamples
+
+_PHASES = ("delay", "waiting", "queued", "running")
+_ROLES = (Role.RELEASE, Role.ACQUIRE, Role.FINISH)
+_LEFT, _ROW, _BAR, _AXIS = 230, 24, 14, 26
+_NAME_WIDTH = 34
+_LANES, _LANE = 8, 7  # For the steps that have no row of their own.
+
+
+class Bar(NamedTuple):
+    phase: str
+    x: float
+    y: float
+    width: float
+    height: float
+    title: str
+
+
+class Label(NamedTuple):
+    y: float
+    text: str
+    title: str
+
+
+@dataclass(frozen=True, slots=True)
+class Timeline:
+    x: Axis
+    labels: Sequence[Label]
+    bars: Sequence[Bar]
+    bottom: float
+    height: float
+    width: float = WIDTH
+
+
+def watched_transitions(graph: StepGraph, trace: Trace) -> list[Transition]:
+    return [
+        each
+        for element in graph.elements.values()
+        for role in _ROLES
+        for each in trace.transitions(element, role)
+    ]
+
+
+def draw_timeline(graph: StepGraph, trace: Trace, samples: JobSamples) -> Timeline:
+    moments = _moments(graph, trace, samples)
+    x = time_axis(0, samples.median_duration, _LEFT, WIDTH - 24)
+    in_order, prominent = sorted(moments, key=moments.__getitem__), set(graph.prominent)
+    labels: list[Label] = []
+    bars: list[Bar] = []
+    for step in filter(prominent.__contains__, in_order):
+        top = len(labels) * _ROW
+        labels.append(Label(top + _ROW / 2, shortened(step.name, _NAME_WIDTH), step.name))
+        bars += _bars(step, moments[step], x, top + (_ROW - _BAR) / 2, _BAR)
+    bottom = len(labels) * _ROW
+    if others := [step for step in in_order if step not in prominent]:
+        labels.append(Label(bottom + _ROW / 2, counted(len(others), "shorter step"), ""))
+        free_from = [0.0] * _LANES
+        for step in others:
+            start, *_, end = moments[step]
+            lane = next((lane for lane, time in enumerate(free_from) if time <= start), _LANES - 1)
+            free_from[lane] = max(free_from[lane], end)
+            bars += _bars(step, moments[step], x, bottom + 5 + lane * _LANE, _LANE - 1)
+        bottom += max(_ROW, 10 + _LANE * sum(map(bool, free_from)))
+    return Timeline(x, labels, bars, bottom, bottom + _AXIS)
+
+
+def _moments(graph: StepGraph, trace: Trace, samples: JobSamples) -> dict[StepMetrics, list[float]]:
+    """For each step that ran, when each of the phases began, and when the last one ended."""
+
+    def firings(step: StepMetrics, role: Role) -> list[float]:
+        transitions = trace.transitions(graph.elements[step], role)
+        return sorted(time for each in transitions for time in samples.firing_times.get(each, ()))
+
+    ends = {step: times[-1] for step in graph.elements if (times := firings(step, Role.FINISH))}
+    moments = {}
+    for step, end in ends.items():
+        acquired = firings(step, Role.ACQUIRE) or [end]
+        released = min(firings(step, Role.RELEASE) + acquired)
+        inputs_ready = max((ends.get(earlier, 0.0) for earlier in graph.predecessors[step]), default=0.0)
+        ready = min(inputs_ready, released) if step.delay or not step.tasks else released
+        moments[step] = [ready, released, acquired[0], acquired[-1], end]
+    return moments
+
+
+def _bars(step: StepMetrics, moments: Sequence[float], x: Axis, y: float, height: float) -> Iterator[Bar]:
+    title = f"{step.name}: from {span(moments[0])} to {span(moments[-1])}"
+    for phase, (start, end) in zip(_PHASES, pairwise(moments), strict=True):
+        if end > start:
+            yield Bar(phase, x(start), y, max(round(x(end) - x(start), 1), 0.4), height, title)
