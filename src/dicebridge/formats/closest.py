@@ -87,6 +87,10 @@ def priority_levels(transitions: Iterable[Transition]) -> list[int]:
 
 def _fit(net: Net, *adjustments: Callable[[Sequence[Transition]], list[Loss]]) -> Fitted:
     copies = [replace(transition) for transition in net.transitions]
+    for copy in copies:
+        # Without inputs there is one server. Given an inhibitor arc, WNSIM would use as many as it is told.
+        if isinstance(copy.timing, Timed) and not copy.inputs:
+            copy.timing = replace(copy.timing, servers=1)
     return Fitted(
         replace(net, transitions=copies), [loss for adjust in adjustments for loss in adjust(copies)]
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from math import inf, isfinite, nan
+from math import isfinite, nan
 from pathlib import Path
 
 from dicebridge import files
@@ -44,10 +44,14 @@ def read_results(simres_path: Path, net: Net, query: Query) -> Solution:
         notes.append(f"{simres_path.name} lacks some places or transitions, so some details are unknown.")
     if query.percentiles:
         notes.append(NO_PERCENTILES)
-    values = evaluate(query.targets, means)
+    targets = {}
+    for ratio, value in evaluate(query.targets, means).items():
+        if not (interval := _interval(ratio, run)):
+            raise _too_short(f"cannot tell {listed(ratio.denominator.weights)} from 0", net, simres_path)
+        targets[ratio] = Estimate(value, interval)
     return Solution(
         SolverName.GREATSPN,
-        {ratio: Estimate(value, _interval(ratio, run)) for ratio, value in values.items()},
+        targets,
         dict.fromkeys(query.details, nan) | evaluate(measured, means),
         confidence=run.confidence,
         effort=f"{run.batches:,} batches",
@@ -109,7 +113,7 @@ def _too_short(message: str, net: Net, path: Path) -> InputError:
     return bad_input(message, f"Run WNSIM again with -a 1 -c 99 -m {20 * job} -M {40 * job}.", Location(path))
 
 
-def _interval(ratio: Ratio, run: _Run) -> tuple[float, float]:
+def _interval(ratio: Ratio, run: _Run) -> tuple[float, float] | None:
     """The file has no covariances. So each node's interval widens until all hold at once (Bonferroni)."""
     freedom = min(run.batches - 1, _MOST_FREEDOM)
     each_level = 100 - (100 - run.confidence) / max(len(nodes_of([ratio])), 1)
@@ -117,7 +121,7 @@ def _interval(ratio: Ratio, run: _Run) -> tuple[float, float]:
     numerators = _range(ratio.numerator, run, widening)
     denominators = _range(ratio.denominator, run, widening)
     if denominators[0] <= 0 <= denominators[1]:
-        return -inf, inf
+        return None
     corners = [numerator / denominator for numerator in numerators for denominator in denominators]
     return min(corners), max(corners)
 

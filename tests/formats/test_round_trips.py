@@ -1,0 +1,153 @@
+"""Each format gives back the net that it was given, or says what it lost."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from lxml import etree
+
+from dicebridge.errors import InputError
+from dicebridge.formats import read_net, write_net
+from dicebridge.net import (
+    Deterministic,
+    Empirical,
+    Erlang,
+    Exponential,
+    Gamma,
+    Immediate,
+    Replay,
+    Timed,
+    Uniform,
+)
+from tests.support.net_strategies import DELAYS, GREATSPN_DELAYS, SERVERS, TIMES, described, nets
+from tests.support.nets import Sketch, Step, job, primes, repairman
+
+ANY_TIMING = st.builds(Timed, DELAYS, SERVERS)
+WHAT_EACH_HOLDS = {
+    "pnml": ANY_TIMING,
+    "anm.xmi": ANY_TIMING,
+    "net": st.builds(Timed, GREATSPN_DELAYS, SERVERS),
+    "PNPRO": st.builds(Timed, GREATSPN_DELAYS) | st.builds(Timed, st.builds(Exponential, TIMES), SERVERS),
+}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("nets with spaces")
+
+
+@pytest.fixture(scope="module")
+def grammar(corpus):
+    return etree.RelaxNG(etree.parse(corpus / "pnml-grammar" / "ptnet.pntd"))
+
+
+@pytest.mark.parametrize("suffix", WHAT_EACH_HOLDS)
+@given(data=st.data())
+def test_a_net_comes_back_unchanged_and_gives_the_same_bytes(folder, suffix, data):
+    net, path = data.draw(nets(WHAT_EACH_HOLDS[suffix])), folder / f"net.{suffix}"
+    written = write_net(net, path)
+    first = [each.read_bytes() for each in written.paths]
+    back = read_net(path)
+    assert (described(back), written.notes) == (described(net), ())
+    assert [each.read_bytes() for each in write_net(back, path).paths] == first
+
+
+@given(net=nets(ANY_TIMING))
+def test_pnml_follows_the_standard_grammar(folder, grammar, net):
+    write_net(net, folder / "valid.pnml")
+    grammar.assertValid(etree.parse(folder / "valid.pnml"))
+
+
+@pytest.mark.parametrize(
+    ("delay", "servers", "closest"),
+    [
+        (Gamma(2.0, 1.1), 3, Timed(Erlang(2.0, 4))),
+        (Uniform(1.0, 3.0), 1, Timed(Erlang(2.0, 12), 1)),
+        (Replay((0.5, 0.5, 0.5, 6.5)), None, Timed(Exponential(2.0))),
+    ],
+)
+def test_dice_sees_the_closest_timing_in_our_pnml(tmp_path, delay, servers, closest):
+    path = tmp_path / "net.pnml"
+    write_net(repairman(3, Exponential(1.0), delay, servers).net, path)
+    path.write_text(path.read_text().replace('tool="dicebridge"', 'tool="unknown to DICE"'))
+    assert read_net(path).transitions[1].timing == closest
+
+
+@pytest.mark.parametrize("suffix", ["net", "PNPRO"])
+@pytest.mark.parametrize(
+    ("delay", "kind", "closest", "error"),
+    [
+        (Gamma(2.0, 1.21), "gamma", Erlang(2.0, 3), "5 %"),
+        (Gamma(2.0, 16.0), "gamma", Exponential(2.0), "50 %"),
+        (Empirical((1.0, 3.0)), "empirical", Erlang(2.0, 4), "0 %"),
+        (Replay((1.99, 2.01)), "replay", Uniform(2 - 0.01 * 3**0.5, 2 + 0.01 * 3**0.5), "0 %"),
+    ],
+)
+def test_times_that_greatspn_lacks_are_refused_or_approximated(tmp_path, suffix, delay, kind, closest, error):
+    net, path = job([Step(2, delay)], 2).net, tmp_path / f"job.{suffix}"
+    with pytest.raises(InputError, match=f"cannot hold {kind} times, as used by 'work 0'"):
+        write_net(net, path)
+    assert not list(tmp_path.iterdir())
+    [note] = write_net(net, path, approximate=True).notes
+    assert "'work 0' got an approximation" in note
+    assert f"up to {error} off" in note
+    [held] = (each.timing.delay for each in read_net(path).transitions if each.name == "work 0")
+    assert type(held) is type(closest)
+    assert (held.mean, held.variance) == pytest.approx((closest.mean, closest.variance))
+
+
+def test_equal_samples_are_a_deterministic_time_and_no_approximation(tmp_path):
+    assert write_net(repairman(2, Replay((0.5, 0.5)), Exponential(1.0)).net, tmp_path / "a.net").notes == ()
+    assert read_net(tmp_path / "a.net").transitions[0].timing == Timed(Deterministic(0.5))
+
+
+def test_the_editor_cannot_limit_the_servers_of_a_general_time(tmp_path):
+    with pytest.raises(InputError, match=r"server limits.*'mend'"):
+        write_net(repairman(3, Exponential(1.0), Erlang(1.0, 2)).net, tmp_path / "a.PNPRO")
+
+
+def test_too_many_priorities_are_refused_or_merged_in_order(tmp_path):
+    sketch, path = Sketch(), tmp_path / "a.net"
+    place = sketch.place("place")
+    for level in range(1, 301):
+        sketch.transition(f"level {level}", Immediate(priority=level), [place])
+    with pytest.raises(InputError, match="the net has 300"):
+        write_net(sketch.net, path)
+    assert write_net(sketch.net, path, approximate=True).notes
+    levels = [transition.timing.priority for transition in read_net(path).transitions]
+    assert levels == sorted(levels)
+    assert 100 < len(set(levels)) <= 126
+    assert levels[-20:] == list(range(281, 301))
+
+
+def test_a_stale_dis_file_is_removed(tmp_path):
+    written = write_net(primes(3, 2, delay=lambda mean: Erlang(mean, 2)).net, tmp_path / "job.net")
+    assert [path.name for path in written.paths] == ["job.net", "job.def", "job.dis"]
+    written = write_net(primes(3, 2).net, tmp_path / "job.net")
+    assert set(tmp_path.iterdir()) == set(written.paths) == {tmp_path / "job.net", tmp_path / "job.def"}
+
+
+@pytest.mark.parametrize("suffix", ["pnml", "anm.xmi"])
+def test_many_samples_survive(tmp_path, suffix):
+    delay = Replay(tuple(number / 7 for number in range(25_000)))
+    write_net(repairman(1, delay, Exponential(1.0)).net, tmp_path / f"a.{suffix}")
+    assert read_net(tmp_path / f"a.{suffix}").transitions[0].timing.delay == delay
+
+
+@pytest.mark.parametrize("suffix", WHAT_EACH_HOLDS)
+def test_a_control_character_in_a_name_does_not_damage_the_file(tmp_path, suffix):
+    net = primes(3, 2).net
+    net.places[0].name = "bell\x07"
+    write_net(net, tmp_path / f"a.{suffix}")
+    assert read_net(tmp_path / f"a.{suffix}").places[0].name[:4] == "bell"
+
+
+@pytest.mark.parametrize("name", ["a.pnpro", "A.PNML", "a.b.Anm.Xmi", "a.b.net"])
+def test_the_name_chooses_the_format_in_any_case(tmp_path, name):
+    net = primes(3, 2).net
+    assert write_net(net, tmp_path / name).paths[0] == tmp_path / name
+    assert described(read_net(tmp_path / name)) == described(net)
+
+
+def test_an_unknown_suffix_lists_the_known_ones(tmp_path):
+    with pytest.raises(InputError, match=r"\.pnml, \.anm\.xmi, \.net, \.PNPRO"):
+        read_net(tmp_path / "model.uml")
