@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from math import inf
 
 from dicebridge import solvers, vsl
 from dicebridge.errors import InputError, Location, Problem, SolverError
@@ -61,11 +62,12 @@ class Analysis:
         """While an interval straddles the limit of a requirement, solve again more accurately."""
         asked = self.settings.solver
         result = self._solve(asked)
+        reached = min(asked.accuracy, _accuracy_of(result))  # A short job overshoots what was asked.
         for factor in _REFINEMENTS:
             if not any(each.metric and each.status is Status.UNDECIDED for each in result.requirements):
                 break
             try:
-                result = self._solve(replace(asked, accuracy=asked.accuracy / factor))
+                result = self._solve(replace(asked, accuracy=reached / factor))
             except SolverError:  # The rougher result stands, and is reported as undecided.
                 break
         return result
@@ -102,6 +104,16 @@ class Analysis:
         first, *others = self.translation.trace.origins(error.nodes) or [self.scenario.activity]
         also = f" (also at {', '.join(other.name for other in others[:_ELEMENTS_NAMED])})" if others else ""
         return Problem(problem.message + also, problem.remedy, first.location())
+
+
+def _accuracy_of(result: Result) -> float:
+    """The half-width of its widest interval, in percent."""
+    widths = (
+        50 * (metric.interval[1] - metric.interval[0]) / metric.value
+        for metric in result.every_metric
+        if metric.interval and metric.value
+    )
+    return max(widths, default=0) or inf
 
 
 def _measured_times(scenario: Scenario) -> Iterator[float]:

@@ -11,11 +11,17 @@ def significant(number: float, digits: int = 4) -> str:
     return f"{number:.{max(0, digits - 1 - floor(log10(abs(number))))}f}"
 
 
+def between(interval: tuple[float, float] | None, digits: int = 5) -> str:
+    """An interval, or nothing if its ends read the same."""
+    ends = dict.fromkeys(significant(end, digits) for end in interval or ())
+    return " to ".join(ends) if len(ends) > 1 else ""
+
+
 def seconds(duration: float) -> str:
     """A duration in the unit that suits it."""
     if duration < 1e-9:
         return "0"
-    return f"{significant(duration * 1000, 3)} ms" if duration < 1 else f"{significant(duration, 3)} s"
+    return f"{significant(duration * 1000, 3)} ms" if duration < 0.9995 else f"{significant(duration, 3)} s"
 
 
 def time_unit(duration: float) -> tuple[str, float]:

@@ -6,7 +6,7 @@ import typer
 
 from dicebridge.cli.terminal import print_table
 from dicebridge.metrics import Metric, Result, Status, StepMetrics, Verdict
-from dicebridge.readable import seconds, significant
+from dicebridge.readable import between, seconds, significant
 
 _MOST_STEPS = 25
 _COLOURS = {Status.MET: "green", Status.UNDECIDED: "yellow", Status.NOT_MET: "red"}
@@ -47,7 +47,7 @@ def print_verdicts(verdicts: Sequence[Verdict]) -> None:
 
 
 def _metric_row(metric: Metric) -> list[str]:
-    interval = " to ".join(significant(bound, 5) for bound in metric.interval or ())
+    interval = between(metric.interval)
     return [
         metric.name,
         metric.label,
@@ -60,22 +60,17 @@ def _metric_row(metric: Metric) -> list[str]:
 
 def _print_steps(steps: Sequence[StepMetrics]) -> None:
     longest = set(sorted(steps, key=lambda step: step.delay + step.time)[-_MOST_STEPS:])
-    has_delays = any(step.delay for step in steps)
-    print_table(
-        ["Step", ">Tasks", *[">Delay"] * has_delays, ">Time", ">Wait for a core", ">Core time", ""],
-        (
-            [
-                step.name,
-                f"{step.tasks:,}" if step.tasks else "",
-                *[seconds(step.delay)] * has_delays,
-                seconds(step.time),
-                seconds(step.wait) if step.tasks else "",
-                f"{step.core_share:.1f} %" if step.tasks else "",
-                "<- bottleneck" if step.bottleneck else "",
-            ]
-            for step in steps
-            if step in longest or step.bottleneck
-        ),
-    )
+    shown = [step for step in steps if step in longest or step.bottleneck]
+    columns = {
+        "Step": [step.name for step in shown],
+        ">Tasks": [f"{step.tasks:,}" if step.tasks else "" for step in shown],
+        ">Delay": [seconds(step.delay) for step in shown if any(each.delay for each in steps)],
+        ">Time": [seconds(step.time) for step in shown],
+        ">Wait for a core": [seconds(step.wait) if step.tasks or step.core_share else "" for step in shown],
+        ">Core time": [f"{step.core_share:.1f} %" if step.tasks or step.core_share else "" for step in shown],
+        "": ["<- bottleneck" if step.bottleneck else "" for step in shown],
+    }
+    filled = {heading: cells for heading, cells in columns.items() if any(cells)}
+    print_table(list(filled), zip(*filled.values(), strict=True))
     if len(steps) > _MOST_STEPS:
         print(f"These are the longest of {len(steps):,} steps. --json has them all.")

@@ -18,7 +18,7 @@ class Columns:
     def __init__(self, example: Row, inputs: Sequence[str]) -> None:
         """`example` is a solved row, if there is one."""
         result, self._taken = example.result, set[str]()
-        metrics = _metrics_of(result)
+        metrics = list(_metrics_of(result).values())
         # The model's own names are claimed first, so that only ours ever get a number.
         self.inputs = {name: self._claim(name) for name in inputs}
         self.metrics = {self._claim(_name(each, metrics[0]), _BOUNDS): each for each in metrics}
@@ -41,7 +41,7 @@ class Columns:
 
     def measured(self, row: Row) -> dict[str, Metric | None]:
         """The row's metric for each metric column."""
-        found = {_key(metric): metric for metric in _metrics_of(row.result)}
+        found = _metrics_of(row.result)
         return {column: found.get(_key(metric)) for column, metric in self.metrics.items()}
 
     def _claim(self, name: str, suffixes: Sequence[str] = ()) -> str:
@@ -58,14 +58,8 @@ def plain_number(number: float) -> float:
     return int(number) if number.is_integer() and abs(number) < 2**53 else number
 
 
-def _metrics_of(result: Result | None) -> list[Metric]:
-    """Each once, with those that only a requirement asked for."""
-    if result is None:
-        return []
-    limited = (verdict.metric for verdict in result.requirements if verdict.metric)
-    return list(
-        {_key(metric): metric for metric in (*result.metrics, *result.percentiles, *limited)}.values()
-    )
+def _metrics_of(result: Result | None) -> dict[_MetricKey, Metric]:
+    return {_key(metric): metric for metric in result.every_metric} if result else {}
 
 
 def _key(metric: Metric) -> _MetricKey:

@@ -19,7 +19,8 @@ class ProgressBar:
     def advance(self, rows: int) -> None:
         self._done += rows
         silence, share = monotonic() - self._shown, (self._done - self._done_when_shown) / self._total
-        if silence > _MOST_SECONDS or (silence > _LEAST_SECONDS and share >= _LEAST_SHARE):
+        is_due = silence > _MOST_SECONDS or (silence > _LEAST_SECONDS and share >= _LEAST_SHARE)
+        if is_due and self._done < self._total:
             self.tell(self._time_left())
 
     def tell(self, remark: str) -> None:

@@ -159,8 +159,8 @@ class _Search:
         result = self.row(position).result
         return max(verdict.shortfall for verdict in result.requirements) if result else inf
 
-    def _rank(self, position: int) -> tuple[bool, float]:
-        return not self.meets(position), self._shortfall(position)
+    def _rank(self, position: int) -> tuple[bool, float, int]:
+        return not self.meets(position), round(self._shortfall(position), 9), position
 
     def _is_clearly_worse(self, position: int, best: int) -> bool:
         shortfall = self._shortfall(best)

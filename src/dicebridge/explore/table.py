@@ -17,6 +17,7 @@ from dicebridge.variables import variable_name
 
 _DELIMITERS = ";\t,|"  # The first is taken for a single column, in which a comma is then part of a number.
 _TITLE_LINES = 20
+_TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +62,12 @@ class _TableReader:
         labels = {heading: cells for heading, cells in columns.items() if not self._variable(heading)}
         for heading, cells in labels.items():
             self._check_label(heading, cells)
-        return Table({name: self._numbers(name, cells) for name, cells in numeric.items() if name}, labels)
+        table = Table({name: self._numbers(name, cells) for name, cells in numeric.items() if name}, labels)
+        if any(_TOTAL.fullmatch(cells[-1]) for cells in labels.values()):
+            raise self._error(
+                self._rows[-1].number, "ends in a row of totals", "Delete it: it is no configuration."
+            )
+        return table
 
     def _lines(self, delimiter: str) -> Iterator[_Line]:
         """Those that are not blank."""
@@ -121,7 +127,7 @@ class _TableReader:
 
     def _check_label(self, heading: str, cells: Sequence[str]) -> None:
         """A misspelt variable must not pass for a label, and leave its default in force."""
-        is_numeric = any(cells) and all(numerals.readings(cell) for cell in cells if cell)
+        is_numeric = any(map(numerals.readings, cells))
         resembles = get_close_matches(variable_name(heading), self._variables, cutoff=0.8)
         if is_numeric or (resembles and any(cell[:1].isdigit() for cell in cells)):
             message = f"the column {vsl.quoted(heading)} is no input of the model"

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dicebridge.explore.study import Row
 from dicebridge.explore.sweeps import Sweep
 from dicebridge.metrics import Metric
-from dicebridge.readable import significant
+from dicebridge.readable import between, significant
 
 _MOST_METRICS = 7
 
@@ -42,7 +42,7 @@ def _estimate(metric: Metric | None) -> str:
     if metric is None:
         return ""
     value = significant(metric.value)
-    if not metric.interval or "e" in value:
+    if not metric.interval or not between(metric.interval) or "e" in value:
         return value
     low, high = metric.interval
     return f"{value} ± {(high - low) / 2:.{len(value.partition('.')[2])}f}"

@@ -16,7 +16,7 @@ _REQUIREMENT = re.compile(
     r"(?P<amount>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)\s*(?P<unit>[^\W\d]+|%)?\s*"
 )
 _PERCENTILE = re.compile(r"[pP]([0-9]{1,2}(?:\.[0-9]+)?)")
-_ROUNDING = 1e-9
+_ROUNDING = 1e-7  # A relative difference below this is the solvers' arithmetic.
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,7 @@ from enum import StrEnum
 from math import inf
 from typing import Any
 
-from dicebridge.readable import significant
+from dicebridge.readable import between, significant
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +52,7 @@ class Verdict:
         """What the status rests on, for people."""
         if self.metric is None:
             return "as it cannot be computed for this model"
-        interval = " to ".join(significant(bound, 5) for bound in self.metric.interval or ())
+        interval = between(self.metric.interval)
         return f"at {significant(self.metric.value, 5)} {self.metric.unit}" + f" ({interval})" * bool(
             interval
         )
@@ -110,6 +110,12 @@ class Result:
     requirements: tuple[Verdict, ...] = ()
     cores: int | None = None  # That the job can use.
     core_hours: float | None = None  # That those cores spend on one job, busy or idle.
+
+    @property
+    def every_metric(self) -> tuple[Metric, ...]:
+        """With the percentiles, and those that only a requirement asked for."""
+        limited = (verdict.metric for verdict in self.requirements if verdict.metric)
+        return tuple(dict.fromkeys([*self.metrics, *self.percentiles, *limited]))
 
     @property
     def status(self) -> Status:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from dicebridge.readable import time_unit
 
-_TICKS = 5
-_LEAST_TICK_GAP = 34  # Pixels.
+_LEAST_TICKS, _ROOM_PER_TICK = 5, 90
+_LEAST_TICK_GAP = 44  # Pixels.
 _LOGARITHMIC_FROM = 8  # The ratio of the highest value to the lowest.
 
 
@@ -44,7 +44,7 @@ class Axis:
     def ticks(self) -> list[Mark]:
         """Those that have room."""
         marks: list[Mark] = []
-        for value, text in self.labels:
+        for value, text in (label for label in self.labels if label[0] in self):
             if not marks or abs(self(value) - marks[-1].position) >= _LEAST_TICK_GAP:
                 marks.append(Mark(self(value), text))
         return marks
@@ -52,7 +52,9 @@ class Axis:
 
 def round_axis(low: float, high: float, start: float, end: float, unit: str = "", scale: float = 1.0) -> Axis:
     """From one round number to another. Its labels are in a unit that is worth `scale`."""
-    step = _round_step(((high - low) or abs(high) or 1) / scale / _TICKS)
+    step = _round_step(
+        ((high - low) or abs(high) or 1) / scale / max(_LEAST_TICKS, (end - start) / _ROOM_PER_TICK)
+    )
     first = floor(low / scale / step + 1e-9)
     last = max(ceil(high / scale / step - 1e-9), first + 1)
     labels = [

@@ -32,7 +32,8 @@ class Box:
 
 def draw_dag(graph: StepGraph) -> list[Band[Box]]:
     prominent = graph.prominent
-    boxes = {step: _step_box(step, elapsed(prominent[0])) for step in prominent}
+    longest = elapsed(prominent[0])
+    boxes = {step: _step_box(step, longest) for step in prominent}
     edges = [(earlier, step) for step, before in graph.predecessors.items() for earlier in before]
     is_abridged = len(boxes) < len(graph.elements)
     if is_abridged:  # Neighbours in an order that the edges respect can merge without making a cycle.
@@ -42,7 +43,7 @@ def draw_dag(graph: StepGraph) -> list[Band[Box]]:
         ):
             if not is_prominent:
                 steps = list(run)
-                boxes |= dict.fromkeys(steps, _run_box(steps))
+                boxes |= dict.fromkeys(steps, _run_box(steps) if steps[1:] else _step_box(steps[0], longest))
     arrows = dict.fromkeys(
         (boxes[tail], boxes[head]) for tail, head in edges if boxes[tail] is not boxes[head]
     )

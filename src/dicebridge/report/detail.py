@@ -51,6 +51,12 @@ class Detail:
         )
 
     @property
+    def answer(self) -> str:
+        result = self.result
+        cores = f"on {counted(result.cores, 'core')}" if self.samples and result.cores else "on average"
+        return f"{result.scenario} takes {span(result.response_time)} {cores}."
+
+    @property
     def tiles(self) -> Iterator[Tile]:
         result = self.result
         yield Tile("Mean time", span(result.response_time), self._certainty())
@@ -121,9 +127,8 @@ class Detail:
 
     def _percentile(self, level: float) -> float | None:
         """The solver's estimate, or else that of the sampled jobs, if they are enough."""
-        result = self.result
-        for metric in (*result.metrics, *result.percentiles, *(each.metric for each in result.requirements)):
-            if metric and metric.percentile == level:
+        for metric in self.result.every_metric:
+            if metric.percentile == level:
                 return _seconds(metric, metric.value)
         if not self.samples or not self._varies or len(self.samples.durations) < _JOBS_FOR_A_TAIL:
             return None

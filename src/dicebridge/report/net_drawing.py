@@ -1,6 +1,6 @@
 """The Petri net. Nearly every step uses a pool, so arcs to the marked places are written instead of drawn."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -11,7 +11,7 @@ from dicebridge.report.score import WIDTH, Band, Cell, wrap
 from dicebridge.rules import Trace
 from dicebridge.uml import Element
 
-_CELL = Cell(WIDTH / 14, 104)
+_CELL = Cell(WIDTH / 14, 96)
 _REACHES = {"place": 13, "timed": 7, "immediate": 3}
 _WHOLE_UP_TO = 300  # Nodes.
 _EXCERPT = 56
@@ -26,7 +26,7 @@ class Glyph:
     owner: str  # The model's element that it was made from.
     label: str
     title: str
-    pool_arcs: Sequence[str]
+    pool_arcs: Sequence[str] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,17 +44,19 @@ def draw_net(net: Net, trace: Trace, focus: Element | None) -> NetDrawing:
         arcs |= {(place, transition): _weight(count) for place, count in transition.inputs.items()}
         arcs |= {(transition, place): _weight(count) for place, count in transition.outputs.items()}
     nodes: list[Node] = [*(place for place in net.places if not place.tokens), *net.transitions]
-    sources = {link.target: link.source for link in trace.links}
+    marked = [place for place in net.places if place.tokens]
     if is_excerpt := len(nodes) > _WHOLE_UP_TO:
-        nodes = _around([node for node in nodes if sources[node] is focus] or nodes[:1], set(nodes), arcs)
-    glyphs = {node: _glyph(node, sources) for node in nodes}
+        own = {link.target for link in trace.links if link.source is focus}
+        nodes = _around([node for node in nodes if node in own] or nodes[:1], set(nodes), arcs)
+    pools = _short_names(marked)
+    glyphs = {node: _glyph(node, pools) for node in nodes}
     drawn = {
         (glyphs[tail], glyphs[head]): text
         for (tail, head), text in arcs.items()
         if {tail, head} <= glyphs.keys()
     }
     bands = wrap({glyph: _REACHES[glyph.kind] for glyph in glyphs.values()}, drawn, _CELL)
-    return NetDrawing(bands, [place for place in net.places if place.tokens], is_excerpt)
+    return NetDrawing(bands, marked, is_excerpt)
 
 
 def _around(start: Sequence[Node], drawable: set[Node], arcs: Mapping[tuple[Node, Node], str]) -> list[Node]:
@@ -69,13 +71,12 @@ def _around(start: Sequence[Node], drawable: set[Node], arcs: Mapping[tuple[Node
     return found[:_EXCERPT]
 
 
-def _glyph(node: Node, sources: Mapping[Node, Element]) -> Glyph:
-    owner = "" if sources[node].is_a("ActivityEdge") else shortened(sources[node].name, _LABEL_WIDTH)
-    label = _label(node, sources)
+def _glyph(node: Node, pools: Mapping[Place, str]) -> Glyph:
+    owner, _, label = (shortened(part, _LABEL_WIDTH) for part in node.name.rpartition("_"))
     if isinstance(node, Place):
-        return Glyph("place", owner, label if owner else "", node.name, ())
+        return Glyph("place", *(("", "") if label == "Flow" else (owner, label)), title=node.name)
     changes = [
-        f"{sign}{count:,} {_label(place, sources)}"
+        f"{sign}{count:,} {pools[place]}"
         for sign, side in (("−", node.inputs), ("+", node.outputs))
         for place, count in side.items()
         if place.tokens
@@ -88,8 +89,14 @@ def _glyph(node: Node, sources: Mapping[Node, Element]) -> Glyph:
     return Glyph("timed", owner, span(delay.mean), f"{title}\n{type(delay).__name__} delay", shown)
 
 
-def _label(node: Node, sources: Mapping[Node, Element]) -> str:
-    return shortened(node.name.removeprefix(f"{sources[node].name}_"), _LABEL_WIDTH)
+def _short_names(places: Sequence[Place]) -> dict[Place, str]:
+    """The end of a name, as in Cores, or its start where several end alike."""
+    parts = {place: place.name.rpartition("_") for place in places}
+    endings = Counter(end for _, _, end in parts.values())
+    return {
+        place: shortened(end if endings[end] == 1 else start, _LABEL_WIDTH)
+        for place, (start, _, end) in parts.items()
+    }
 
 
 def _weight(count: int) -> str:

@@ -20,7 +20,7 @@ from dicebridge.rules import Role
 from dicebridge.solvers import SolverName
 from dicebridge.variables import Variables
 
-_CORE_FACTORS = tuple(2 ** (half_doublings / 2) for half_doublings in range(-4, 9))
+_CORE_FACTORS = (1 / 4, 1 / 3, 1 / 2, 2 / 3, 1, 1.5, 2, 3, 4, 6, 8, 12, 16)
 _FEW_CORE_FACTORS = _CORE_FACTORS[::2]
 _LARGE_NET = 2000  # Transitions.
 _CORE_PROPERTIES = ("nAssignedCores", "nCores", "resMult")
@@ -28,50 +28,48 @@ _SECONDS_FOR_A_POINT = 60.0
 
 
 def report_run(analysis: Analysis, variables: Variables, result: Result, path: Path) -> None:
+    detail = Detail(analysis, result)
     scaling = _scaling_around(Study(analysis.scenario, variables, analysis.settings), analysis)
-    write_page(path, _takes(result), scaling.advice if scaling else "", Detail(analysis, result), scaling)
+    write_page(path, detail.answer, scaling.advice if scaling else "", detail, scaling)
 
 
 def report_size(study: Study, sizing: Sizing, path: Path) -> None:
     chosen = _at_row(study, sizing.best, [sizing.variable])
     detail = _detail(chosen)
-    sizes_cores = sizing.variable in _core_variables(detail.analysis)
+    sizes_cores = _core_variables(detail.analysis) == [sizing.variable]
     scaling = _scaling_around(chosen, detail.analysis) if sizes_cores else None
-    lede = f"{_takes(detail.result)} {sizing.remark}"
+    lede = f"{detail.answer} {sizing.remark}"
     write_page(path, sizing.answer, lede, detail, scaling or Scaling.of(sizing.tried), sizing.tried)
 
 
 def report_sweep(study: Study, sweep: Sweep, path: Path) -> None:
-    scaling = Scaling.of(sweep)
     if not sweep.tally.statuses:
         write_page(path, f"No configuration of {sweep.scenario} could be solved.", "", None, None, sweep)
         return
-    row, headline = _pick(sweep, scaling)
+    scaling = Scaling.of(sweep)
+    row, headline, merit = _pick(sweep, scaling)
     detail = _detail(_at_row(study, row, sweep.varied))
-    lede = (
-        f"With {_setting(sweep, row)}, {_takes(detail.result)} The details below are of that configuration."
-    )
-    write_page(path, headline, lede if sweep.varied else "", detail, scaling, sweep)
+    setting = assignments({name: row.inputs[name] for name in sweep.varied if name in row.inputs})
+    lede = f"This page looks closely at {merit}, {setting}: {detail.answer}"
+    write_page(path, headline if setting else detail.answer, lede if setting else "", detail, scaling, sweep)
 
 
-def _pick(sweep: Sweep, scaling: Scaling | None) -> tuple[Row, str]:
-    """The configuration that answers the user's question, and the answer."""
+def _pick(sweep: Sweep, scaling: Scaling | None) -> tuple[Row, str, str]:
+    """The configuration that answers the user's question, the answer, and what sets that one apart."""
     solved = ((row, row.result) for row in sweep.rows if row.result)
-    if not sweep.varied:
-        row, result = next(solved)
-        return row, _takes(result)
     among = f"of {counted(len(sweep), 'configuration')}"
     if sweep.columns.has_requirements:
-        row, result = min(solved, key=lambda pair: _merit(pair[1]))
-        if result.status is not Status.MET:
-            return row, f"None {among} meets the requirements. The closest is {_setting(sweep, row)}."
-        met, best = sweep.tally.statuses[Status.MET], "smallest" if result.cores else "fastest"
-        meet = "meets" if met == 1 else "meet"
-        return row, f"{met:,} {among} {meet} the requirements. The {best} is {_setting(sweep, row)}."
+        row, _ = min(solved, key=lambda pair: _merit(pair[1]))
+        met = sweep.tally.statuses[Status.MET]
+        headline = (
+            f"{f'{met:,}' if met else 'None'} {among} {'meet' if met > 1 else 'meets'} the requirements."
+        )
+        merit = "the smallest that does" if scaling and scaling.adds_cores else "the fastest that does"
+        return row, headline, merit if met else "the closest"
     if scaling and (knee := scaling.curves[-1].knee):
-        return sweep.rows[knee.row], scaling.advice
-    row, _ = min(solved, key=lambda pair: pair[1].response_time)
-    return row, f"The fastest {among} is {_setting(sweep, row)}."
+        return sweep.rows[knee.row], scaling.advice, "that point"
+    row, result = min(solved, key=lambda pair: pair[1].response_time)
+    return row, f"The fastest {among} takes {span(result.response_time)}.", "that one"
 
 
 def _merit(result: Result) -> tuple[bool, float, float]:
@@ -79,15 +77,6 @@ def _merit(result: Result) -> tuple[bool, float, float]:
     if result.status is Status.MET:
         return False, result.cores or 0, result.response_time
     return True, max(verdict.shortfall for verdict in result.requirements), result.response_time
-
-
-def _takes(result: Result) -> str:
-    cores = f" on {counted(result.cores, 'core')}" if result.cores else ""
-    return f"{result.scenario} takes {span(result.response_time)}{cores}."
-
-
-def _setting(sweep: Sweep, row: Row) -> str:
-    return assignments({name: row.inputs[name] for name in sweep.varied if name in row.inputs})
 
 
 def _at_row(study: Study, row: Row, names: Sequence[str]) -> Study:

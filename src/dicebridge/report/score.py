@@ -12,6 +12,8 @@ Vertex = TypeVar("Vertex", bound=Hashable)
 
 WIDTH = 1060
 
+_MARGIN = 14  # Neighbouring bands share this much, so that no label is cut.
+
 
 class Cell(NamedTuple):
     width: float
@@ -34,7 +36,7 @@ class Band(Generic[Vertex]):
     height: float
     vertices: Sequence[tuple[Vertex, Point]]
     arrows: Sequence[Arrow]
-    width: float = WIDTH
+    width: float = WIDTH + 2 * _MARGIN
 
 
 def wrap(
@@ -69,7 +71,13 @@ def wrap(
         top, bottom = min(heights) - cell.height / 2, max(heights) + cell.height / 2
         drawn = [(vertex, at[vertex]) for vertex in inside]
         bands.append(
-            Band(window.start * cell.width, top, bottom - top, drawn, [arrows[edge] for edge in passing])
+            Band(
+                window.start * cell.width - _MARGIN,
+                top,
+                bottom - top,
+                drawn,
+                [arrows[edge] for edge in passing],
+            )
         )
     return bands
 

@@ -1,7 +1,7 @@
 """When each step ran in one simulated job of median length."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from dicebridge.solvers import JobSamples
 
 _PHASES = ("delay", "waiting", "queued", "running")
 _ROLES = (Role.RELEASE, Role.ACQUIRE, Role.FINISH)
-_LEFT, _ROW, _BAR, _AXIS = 230, 24, 14, 26
+_LETTER, _ROW, _BAR, _AXIS = 7, 24, 14, 26
 _NAME_WIDTH = 34
 _LANES, _LANE = 8, 7  # For the steps that have no row of their own.
 
@@ -57,8 +57,11 @@ def watched_transitions(graph: StepGraph, trace: Trace) -> list[Transition]:
 
 def draw_timeline(graph: StepGraph, trace: Trace, samples: JobSamples) -> Timeline:
     moments = _moments(graph, trace, samples)
-    x = time_axis(0, samples.median_duration, _LEFT, WIDTH - 24)
     in_order, prominent = sorted(moments, key=moments.__getitem__), set(graph.prominent)
+    others = [step for step in in_order if step not in prominent]
+    longest_name = _NAME_WIDTH if others else max((len(step.name) for step in prominent), default=0)
+    left = _LETTER * (3 + min(longest_name, _NAME_WIDTH))
+    x = replace(time_axis(0, samples.median_duration, left, WIDTH - 24), high=samples.median_duration)
     labels: list[Label] = []
     bars: list[Bar] = []
     for step in filter(prominent.__contains__, in_order):
@@ -66,7 +69,7 @@ def draw_timeline(graph: StepGraph, trace: Trace, samples: JobSamples) -> Timeli
         labels.append(Label(top + _ROW / 2, shortened(step.name, _NAME_WIDTH), step.name))
         bars += _bars(step, moments[step], x, top + (_ROW - _BAR) / 2, _BAR)
     bottom = len(labels) * _ROW
-    if others := [step for step in in_order if step not in prominent]:
+    if others:
         labels.append(Label(bottom + _ROW / 2, counted(len(others), "shorter step"), ""))
         free_from = [0.0] * _LANES
         for step in others:

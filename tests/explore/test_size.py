@@ -1,0 +1,130 @@
+from math import ceil, log
+
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import dicebridge
+from tests.support import command_line
+from tests.support.environment import EXAMPLES
+from tests.support.jobs import step_time
+from tests.support.one_step import one_step
+
+CORES = {"cores": "1:512"}
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    return dicebridge.load(one_step(tmp_path_factory.mktemp("size")))
+
+
+def smallest(is_enough):
+    return next((cores for cores in range(1, 513) if is_enough(cores)), None)
+
+
+@settings(max_examples=25)
+@given(st.integers(1, 600), st.floats(1.01, 30))
+def test_it_finds_the_closed_form_in_few_solves(model, tasks, slack):
+    limit = slack * step_time(tasks, 512) + 1e-4
+    sizing = dicebridge.size(model, {"tasks": tasks}, vary=CORES, require=f"RT<={limit}", solver="exact")
+    assert sizing.value == smallest(lambda cores: step_time(tasks, cores) <= limit)
+    assert len(sizing.tried) <= 14
+
+
+@pytest.mark.parametrize("waves", [1, 2, 3, 7, 100])
+def test_a_staircase(model, waves):
+    sizing = dicebridge.size(
+        model, {"tasks": 100}, vary=CORES, require=f"RT<={waves}", task_times="deterministic"
+    )
+    assert sizing.value == ceil(100 / waves)
+
+
+def noisy_size(folder, limit, **options):
+    """The job takes 8 s / $speed, and the simulator cannot know it exactly."""
+    model = one_step(folder, cores="1", time="1/$speed")
+    options |= {"solver": "simulate", "task_times": "erlang:2"}
+    return dicebridge.size(model, vary={"speed": "1:512"}, require=f"RT<={limit}", **options)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_noise_does_not_move_the_answer(tmp_path, seed):
+    assert noisy_size(tmp_path, 8 / 79.5, seed=seed).value == 80  # Its neighbours are 0.6 % from the limit.
+
+
+def test_an_undecided_value_is_passed_over_and_named(tmp_path):
+    sizing = noisy_size(tmp_path, 8 / 4, accuracy=5)
+    assert sizing.value == 5
+    assert sizing.remark.startswith("With speed = 4, RT <= 2 s is undecided")
+
+
+def test_a_percentile(model):
+    # Two tasks side by side have their p95 at -ln(1 - sqrt(0.95)) = 3.68 s; in a row, at 4.74 s.
+    limit = -1.1 * log(1 - 0.95**0.5)
+    sizing = dicebridge.size(model, {"tasks": 2}, vary={"cores": "1:8"}, require=f"p95<={limit}")
+    assert sizing.value == 2
+    assert list(pd.DataFrame(sizing).set_index("cores").requirements[[1, 2]]) == ["not met", "met"]
+
+
+def test_a_narrow_window_between_two_requirements(model):
+    busy = 100 * 400 / (45 * step_time(400, 45))
+    require = [f"RT<={step_time(400, 44) + 1e-6}", f"U>={busy - 1e-6}"]
+    assert dicebridge.size(model, {"tasks": 400}, vary=CORES, require=require, solver="exact").value == 44
+
+
+def test_a_job_that_slows_down_again_on_many_cores(tmp_path):
+    def job_time(cores):
+        return step_time(300, cores, 1 + cores / 100)
+
+    model, fastest = one_step(tmp_path, time="1+$cores/100"), min(map(job_time, range(1, 513)))
+    options = {"variables": {"tasks": 300}, "vary": CORES, "solver": "exact"}
+    found = dicebridge.size(model, require=f"RT<={1.005 * fastest}", **options)
+    assert found.value == smallest(lambda cores: job_time(cores) <= 1.005 * fastest)
+    floor = dicebridge.size(model, require="RT<=1", **options)
+    assert (floor.value, floor.result.response_time) == (None, pytest.approx(fastest, rel=0.02))
+
+
+@pytest.mark.parametrize(
+    ("cores", "expected"), [("$cores-20", 23), ("$cores/4", 12), ("floor($cores/8)", 24)]
+)
+def test_values_that_the_model_refuses(tmp_path, cores, expected):
+    require = f"RT<={step_time(8, 3) + 0.01}"
+    vary = {"cores": "1:501"}
+    assert (
+        dicebridge.size(one_step(tmp_path, cores=cores), vary=vary, require=require, solver="exact").value
+        == expected
+    )
+
+
+def test_saturated_values_are_too_small():
+    # Queries arrive at 150 × 0.4 Hz and take 40 ms, which is 2.4 cores' worth.
+    values = {"rate": 150, "threads": 50}
+    sizing = dicebridge.size(
+        EXAMPLES / "shop.uml", values, vary={"databaseCores": "1:8"}, require="databaseUse<=95%", accuracy=5
+    )
+    assert sizing.value == 3
+    assert "saturated" in sizing.remark
+
+
+def test_the_command_prints_the_value_or_the_floor(tmp_path):
+    arguments = ("size", one_step(tmp_path), "--vary", "cores=1:512", "--solver", "exact", "--require")
+    assert command_line.dicebridge_json(*arguments, "RT<=3.1s")["value"] == 4
+    assert command_line.dicebridge_json(*arguments, "RT<=2s", status=1)["value"] is None
+    printed = command_line.dicebridge(*arguments, "RT<=2s", status=1).stdout
+    assert "No value of cores meets" in printed
+    assert f"not met, at {step_time(8, 8):.4f} s" in printed
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--vary", "cores=1:8"], "no requirement to size for"),
+        (["--vary", "cores", "--require", "RT<=3"], "one variable with its values"),
+        (["--vary", "core=1:8", "--require", "RT<=3"], "Did you mean cores"),
+        (["--vary", "cores=a,b", "--require", "RT<=3"], "not all numbers"),
+        (["--vary", "cores=1:8", "-D", "cores=2", "--require", "RT<=3"], "both varied and given"),
+        (["--vary", "cores=-3:0", "--require", "RT<=3"], "must be at least 1"),
+    ],
+)
+def test_refusals(tmp_path, arguments, message):
+    assert message in command_line.dicebridge("size", one_step(tmp_path), *arguments, status=2).stderr

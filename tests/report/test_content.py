@@ -1,0 +1,139 @@
+"""What the page says, against closed forms."""
+
+import re
+from math import log
+
+import pytest
+from lxml import html
+from pytest import approx
+
+import dicebridge
+from dicebridge.report.scaling import Point, find_knee
+from tests.support import command_line
+from tests.support.environment import EXAMPLES
+from tests.support.jobs import SparkJob
+from tests.support.one_step import one_step
+
+SECTIONS = ["answer", "dag", "timeline", "scaling", "distribution", "net", "inputs"]
+
+
+def page_of(folder, *arguments, status=0):
+    command_line.dicebridge(*arguments, "--report", folder / "report.html", status=status)
+    return html.fromstring((folder / "report.html").read_bytes())
+
+
+def text(page, path):
+    return " ".join(" ".join(page.xpath(f"{path}//text()")).split())
+
+
+def tile(page, heading):
+    return text(page, f"//dt[.='{heading}']/following-sibling::dd[1]")
+
+
+def test_the_answer_comes_first_and_nothing_is_fetched(tmp_path):
+    page = page_of(tmp_path, "run", one_step(tmp_path), "--require", "RT<=3s", status=1)
+    assert page.xpath("//main/*/@id") == SECTIONS
+    assert text(page, "//h1") == "Job takes 3.08 s on 4 cores."  # 37/12 s.
+    assert "RT <= 3 s: not met" in text(page, "//header")
+    assert (tile(page, "Utilization"), tile(page, "Core-hours a job")) == ("64.9 %", "0.00343")
+    assert not page.xpath("//script | //link | //@src | //@href")
+    assert set(re.findall(r"url\((.)", text(page, "//style"))) == {"#"}
+
+
+def test_the_same_input_gives_the_same_bytes(tmp_path):
+    for name in ("first.html", "second.html"):
+        dicebridge.run(EXAMPLES / "primes.uml", report=tmp_path / name)
+    assert (tmp_path / "first.html").read_bytes() == (tmp_path / "second.html").read_bytes()
+
+
+def test_the_distribution_of_one_exponential_task(tmp_path):
+    page = page_of(tmp_path, "run", one_step(tmp_path), "-D", "tasks=1", "-D", "time=10")
+    assert float(tile(page, "95 % of jobs end within").removesuffix(" s")) == approx(10 * log(20), rel=0.06)
+    shares = re.findall(r"([\d.]+)% of jobs", text(page, "//*[@id='distribution']"))
+    assert sum(map(float, shares)) == approx(100, abs=2)
+
+
+def test_the_timeline_and_the_shades_of_a_job_with_fixed_times(tmp_path):
+    job = (
+        SparkJob(2)
+        .step("first", 4, 3, priority=1)
+        .step("beside", 2, 1)
+        .step("last", 1, 0.5, selfDelay="(expr=1,statQ=determ)")
+    )
+    model = job.chain("first", "last").chain("beside", "last").save(tmp_path)
+    page = page_of(tmp_path, "run", model, "--task-times", "deterministic")
+    bars = page.xpath("//*[@id='timeline']//rect")
+    start = min(float(bar.get("x")) for bar in bars)
+    per_second = (max(float(bar.get("x")) + float(bar.get("width")) for bar in bars) - start) / 8.5
+    phases = {
+        (bar.text_content().partition(":")[0], bar.get("class")): (
+            round((float(bar.get("x")) - start) / per_second, 1),
+            round(float(bar.get("width")) / per_second, 1),
+        )
+        for bar in bars
+    }
+    assert phases == {
+        ("first", "queued"): (0, 3),
+        ("first", "running"): (3, 3),
+        ("beside", "waiting"): (0, 6),
+        ("beside", "running"): (6, 1),
+        ("last", "delay"): (7, 1),
+        ("last", "running"): (8, 0.5),
+    }
+    assert text(page, "//g[contains(@class, 'bottleneck')]").startswith("beside 7.00 s")
+    assert text(page, "//g[@class='box shade-1']").startswith("last 1.50 s")
+    assert "Not at all" in text(page, "//*[@id='distribution']")
+
+
+@pytest.mark.parametrize(("serial", "knee"), [(1 / 20, 32), (1 / 5, 8), (10, 1), (0, None)])
+def test_the_knee_of_amdahls_law_is_where_half_the_time_is_serial(serial, knee):
+    points = [Point(0, {}, 2**power, serial + 1 / 2**power, (0, 0), 0, 0) for power in range(9)]
+    found = find_knee(points)
+    assert (found and found.cores) == knee
+
+
+def test_a_sweep_has_a_curve_for_each_other_value_and_looks_at_the_smallest_that_will_do(tmp_path):
+    values = ("-D", "tasks=16,32", "-D", "cores=0,1:64:*2", "--task-times", "deterministic")
+    page = page_of(tmp_path, "sweep", one_step(tmp_path), *values, "--require", "RT<=4", status=2)
+    assert text(page, "//h1") == "9 of 16 configurations meet the requirements."
+    assert "tasks = 16, cores = 4: Job takes 4.00 s" in text(page, "//header")
+    assert "2 configurations failed" in text(page, "//header")
+    assert text(page, "//*[@id='scaling']//*[@class='legend']") == "tasks = 16 tasks = 32"
+    knees = text(page, "(//figure)[1]//circle[@class='knee']")
+    assert re.findall(r"cores = (\d+)", knees) == ["16", "32"]
+
+
+def test_linked_columns_make_one_curve(tmp_path):
+    table = tmp_path / "rows.csv"
+    table.write_text("tasks,cores\n40,2\n10,4\n30,8\n")
+    page = page_of(tmp_path, "sweep", one_step(tmp_path), "--table", table)
+    assert len(page.xpath("(//figure)[1]//polyline")) == 1
+    assert text(page, "(//figure)[1]").count("cores = ") >= 3
+
+
+@pytest.mark.parametrize(
+    ("values", "status", "headline"),
+    [
+        ([], 0, "Job takes 3.08 s on 4 cores."),
+        (["-D", "time=1,2"], 0, "The fastest of 2 configurations takes 3.08 s."),
+        (["-D", "cores=4,4"], 0, "The fastest of 2 configurations takes 3.08 s."),
+        (["-D", "cores=0,4"], 2, "The fastest of 2 configurations takes 3.08 s."),
+        (["-D", "cores=-1,0"], 2, "No configuration of Job could be solved."),
+        (["-D", "cores=1,2", "--require", "RT<=1"], 1, "None of 2 configurations meets the requirements."),
+    ],
+)
+def test_odd_sweeps(tmp_path, values, status, headline):
+    assert text(page_of(tmp_path, "sweep", one_step(tmp_path), *values, status=status), "//h1") == headline
+
+
+def test_a_size_leads_with_its_value(tmp_path):
+    page = page_of(tmp_path, "size", one_step(tmp_path), "--vary", "cores=1:64", "--require", "RT<=3.1s")
+    assert text(page, "//h1") == "cores = 4 is the smallest value that meets the requirements."
+
+
+@pytest.mark.parametrize("model", sorted(EXAMPLES.glob("*.uml")), ids=lambda path: path.stem)
+def test_every_example_has_its_steps_drawn(tmp_path, model):
+    result = dicebridge.run(model, report=tmp_path / "report.html", accuracy=10)
+    page = html.fromstring((tmp_path / "report.html").read_bytes())
+    assert len(page.xpath("//g[starts-with(@class, 'box')]")) == len(result.steps)
+    assert page.xpath("//*[@id='net']//circle")
