@@ -1,14 +1,15 @@
 """Numbers as people read them."""
 
 from collections.abc import Mapping, Sequence
-from math import floor, log10
+from math import inf
 
 
 def significant(number: float, digits: int = 4) -> str:
     """At least this many significant digits, with an exponent only for the very small."""
-    if number == 0 or abs(number) < 1e-6:
+    if not 1e-6 <= abs(number) < inf:
         return f"{number:.{digits}g}"
-    return f"{number:.{max(0, digits - 1 - floor(log10(abs(number))))}f}"
+    exponent = int(f"{number:.{digits - 1}e}".partition("e")[2])  # After rounding, so 0.99999 is 1.00.
+    return f"{number:.{max(0, digits - 1 - exponent)}f}"
 
 
 def between(interval: tuple[float, float] | None, digits: int = 5) -> str:

@@ -14,8 +14,8 @@ from dicebridge.uml import Element
 _CELL = Cell(WIDTH / 14, 96)
 _REACHES = {"place": 13, "timed": 7, "immediate": 3}
 _WHOLE_UP_TO = 300  # Nodes.
-_EXCERPT = 56
-_NEIGHBOURS_IN_EXCERPT = 4
+_EXCERPT = 32
+_NEIGHBOURS_IN_EXCERPT = 3
 _LABEL_WIDTH = 13
 _MOST_POOL_ARCS = 2
 

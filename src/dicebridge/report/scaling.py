@@ -89,7 +89,8 @@ class Scaling:
         case, most = f" with {curve.label}" if curve.label else "", curve.points[-1]
         if curve.knee and curve.knee.cores:
             at_most = f"{counted(curve.knee.cores, 'core')} ({span(curve.knee.seconds)})"
-            return f"More cores stop paying at {at_most}{case}."
+            is_first = curve.knee is curve.points[0] and curve.knee.cores > 1  # It may lie lower still.
+            return f"More cores {'have stopped paying by' if is_first else 'stop paying at'} {at_most}{case}."
         if most.cores and most.cores >= _TELLING_RATIO * (curve.points[0].cores or most.cores):
             return f"More cores still pay at {counted(most.cores, 'core')} ({span(most.seconds)}){case}."
         return ""

@@ -31,6 +31,10 @@ class StepGraph:
         return cls(elements, predecessors)
 
     @property
+    def has_calls(self) -> bool:
+        return len({element.owner for element in self.elements.values()}) > 1
+
+    @property
     def prominent(self) -> list[StepMetrics]:
         """The steps that get a place of their own in a drawing, the longest first."""
         ranked = sorted(self.elements, key=elapsed, reverse=True)
