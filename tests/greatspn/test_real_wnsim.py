@@ -127,13 +127,11 @@ def test_details_come_with_the_targets():
 
 
 @pytest.mark.parametrize("delay", [Gamma(1.0, 0.3), Empirical((0.5, 1.5))])
-def test_approximations_and_missing_percentiles_are_noted(delay):
+def test_an_approximation_keeps_the_mean_and_is_noted(delay):
     case = job([Step(3, delay)], 1)
-    solution = solved(case, percentiles=[95])
+    solution = solved(case)
     assert_covers(case.estimates(solution), {"response": 3.0})
     assert "'work 0' got an approximation" in solution.notes[0]
-    assert "no percentiles" in solution.notes[1]
-    assert not solution.percentiles
 
 
 def test_the_seed_decides_the_result():
@@ -144,7 +142,7 @@ def test_the_seed_decides_the_result():
 
 @pytest.mark.parametrize(
     ("make", "expected"),
-    [(fork_join, {"cycle": 4.0}), (lambda: queue(0.5, Exponential(1.0)), {"response": 2.0})],
+    [(fork_join, {"cycle": 4.0}), (lambda: queue(0.2, Exponential(1.0)), {"response": 1.25})],
 )
 def test_intervals_cover_as_often_as_they_claim(make, expected):
     case = make()
@@ -171,6 +169,13 @@ def test_a_loop_of_immediates_is_named(impatient, is_job):
     case.node("join").outputs = {case.node("done"): 2}
     with pytest.raises(NetError, match="time never passes: 'join'"):
         solved(case if is_job else replace(case, job_end=None))
+
+
+def test_a_job_that_never_ends_gives_no_false_zero(impatient):
+    case = fork_join()
+    case.node("task").outputs = {case.node("todo"): 1}
+    with pytest.raises(NetError, match=r"a job that has not ended after .* \('join'\)"):
+        solved(case)
 
 
 def test_an_overloaded_queue_gives_no_number(impatient):

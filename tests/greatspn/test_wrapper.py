@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from dicebridge.errors import SolverError
+from dicebridge.errors import InputError, SolverError
 from dicebridge.net import Exponential, Timed
 from dicebridge.solvers import NetError, SolverSettings
 from dicebridge.solvers.greatspn import find_wnsim, local, solve
@@ -103,6 +103,12 @@ def test_a_program_for_another_machine(tmp_path):
 def test_what_wnsim_would_get_wrong_is_refused_without_a_run(run, case, message):
     with pytest.raises(NetError, match=message):
         run("exit 1", case())
+
+
+def test_percentiles_are_refused():
+    case = fork_join()
+    with pytest.raises(InputError, match="cannot give the percentiles"):
+        solve(case.net, case.query(percentiles=[95]), SolverSettings())
 
 
 def test_the_size_of_a_job():

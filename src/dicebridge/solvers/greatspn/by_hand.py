@@ -11,9 +11,8 @@ from dicebridge.formats.closest import fit_to_simulator
 from dicebridge.formats.names import listed
 from dicebridge.formats.netdef_writer import identifiers
 from dicebridge.net import Net, Node, Ratio, Reward
-from dicebridge.solvers.greatspn import output
+from dicebridge.solvers.greatspn import capacity, output
 from dicebridge.solvers.greatspn.batches import nodes_of, student_quantile
-from dicebridge.solvers.greatspn.estimation import NO_PERCENTILES
 from dicebridge.solvers.greatspn.job_size import job_size
 from dicebridge.solvers.interface import Estimate, Query, Solution, SolverName
 from dicebridge.solvers.ratios import evaluate
@@ -35,6 +34,7 @@ class _Run:
 
 def read_results(simres_path: Path, net: Net, query: Query) -> Solution:
     """The query's measures, from a run on the .net file that `net` was written to or read from."""
+    capacity.refuse_percentiles(query)
     run = _read_run(simres_path, net)
     _check_run(run, net, query, simres_path)
     measured = [ratio for ratio in query.details if all(node in run.readings for node in nodes_of([ratio]))]
@@ -42,8 +42,6 @@ def read_results(simres_path: Path, net: Net, query: Query) -> Solution:
     notes = [loss.note for loss in fit_to_simulator(net).losses]
     if len(measured) < len(query.details):
         notes.append(f"{simres_path.name} lacks some places or transitions, so some details are unknown.")
-    if query.percentiles:
-        notes.append(NO_PERCENTILES)
     targets = {}
     for ratio, value in evaluate(query.targets, means).items():
         if not (interval := _interval(ratio, run)):

@@ -1,9 +1,9 @@
-"""The nets that WNSIM would get wrong without a word, or cannot load."""
+"""What WNSIM cannot give, cannot load, or would get wrong without a word."""
 
-from dicebridge.errors import Problem
+from dicebridge.errors import Problem, bad_input
 from dicebridge.formats.names import listed
 from dicebridge.net import Net, Node, Timed, Transition
-from dicebridge.solvers.interface import NetError
+from dicebridge.solvers.interface import NetError, Query
 
 MOST_FIRINGS = 2**31 - 2  # Its event counter overflows here, and its random numbers start to repeat.
 _MOST_TRANSITIONS = 20_000
@@ -15,6 +15,14 @@ _WIDEST_TIME_RATIO = 1e9  # Beyond it, the shortest delays vanish in the roundin
 def too_much(what: str, nodes: list[Node] | None = None) -> NetError:
     message = f"GreatSPN cannot simulate {what}" + (f" ({listed(nodes)})" if nodes else "")
     return NetError(Problem(message, "Leave out --solver, to use the built-in solvers."), nodes or [])
+
+
+def refuse_percentiles(query: Query) -> None:
+    if query.percentiles:
+        raise bad_input(
+            "GreatSPN reports means only, so it cannot give the percentiles that are asked for",
+            "Use the built-in solvers, or leave out --percentiles and the model's statQ=percent requests.",
+        )
 
 
 def check(net: Net) -> None:

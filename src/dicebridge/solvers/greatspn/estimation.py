@@ -18,13 +18,12 @@ from dicebridge.solvers.greatspn.simulator import Plan, Simulator
 from dicebridge.solvers.interface import Estimate, Query, Solution, SolverName, SolverSettings
 from dicebridge.solvers.ratios import evaluate
 
-NO_PERCENTILES = "GreatSPN reports means only, so there are no percentiles. The built-in solvers give them."
-
 _JOBS_PER_BATCH = 30  # Or 20 to 40, where the size of a job varies.
 _FEWEST_JOBS_PER_BATCH = 5
 _FIRST_JOB_BATCHES = 11
 _FIRST_STEADY_BATCHES = 32
 _FIRST_STEADY_LENGTH = 2_000
+_LOOSEST_STEADY_ACCURACY = 5.0  # Shorter runs miss a queue's rare peaks, and their intervals are too narrow.
 _STRONGEST_CORRELATION = 0.6
 _LENGTHENING = 4
 _CONCLUSIVE_FIRINGS = 10_000_000  # A run this long whose clock stands, or whose tokens pile up, is at fault.
@@ -45,6 +44,7 @@ class GreatSpnSolution(Solution):
 
 def solve(net: Net, query: Query, settings: SolverSettings) -> GreatSpnSolution:
     """Estimate the query's measures with the GreatSPN that `settings.greatspn` names, or that is found."""
+    capacity.refuse_percentiles(query)
     capacity.check(net)
     with _open_host(settings.greatspn or os.environ.get("GREATSPN_HOME")) as host:
         estimation = _Estimation(Simulator(host, net, settings), net, query, settings)
@@ -79,6 +79,7 @@ class _Estimation:
         # Without jobs to count, only the markings show whether the net has settled.
         witnesses: Sequence[Node] = [query.job_end] if query.job_end else net.places
         self._watched = list(dict.fromkeys([*nodes_of([*query.targets, *query.details]), *witnesses]))
+        self._goal = settings.accuracy if query.job_end else min(settings.accuracy, _LOOSEST_STEADY_ACCURACY)
         self.status = "GreatSPN is on its first run"
 
     def finish(self) -> GreatSpnSolution:
@@ -86,10 +87,10 @@ class _Estimation:
         while True:
             targets = {ratio: self._estimate(ratio, batches) for ratio in self._query.targets}
             accuracy = max(map(_accuracy, targets.values()), default=0.0)
-            if accuracy <= self._settings.accuracy:
+            if accuracy <= self._goal:
                 return self._solution(targets, batches)
-            self.status = f"GreatSPN has reached ±{accuracy:.3g} % of ±{self._settings.accuracy:g} %"
-            plan = self._next_plan(plan, firings, (accuracy / self._settings.accuracy) ** 2)
+            self.status = f"GreatSPN has reached ±{accuracy:.3g} % of ±{self._goal:g} %"
+            plan = self._next_plan(plan, firings, (accuracy / self._goal) ** 2)
             more_batches, more_firings = self._run(plan)
             if not more_batches[-1].seconds:
                 raise faults.timeless_loop(self._simulator.still_firing())
@@ -135,7 +136,12 @@ class _Estimation:
     def _check_for_faults(self, batches: Sequence[Batch]) -> None:
         if not batches[-1].seconds:
             raise faults.timeless_loop(self._simulator.still_firing())
-        if self._query.job_end or not all(batch.seconds for batch in batches):
+        job_end = self._query.job_end
+        if job_end and not any(batch.totals[job_end] for batch in batches):
+            raise capacity.too_much(
+                f"a job that has not ended after {_CONCLUSIVE_FIRINGS:,} firings", [job_end]
+            )
+        if job_end or not all(batch.seconds for batch in batches):
             return
         initial_tokens = sum(place.tokens for place in self._net.places)
         for place in self._net.places:
@@ -148,7 +154,7 @@ class _Estimation:
         wanted = firings * max(_CAUTION * (growth - 1), 0.1)
         fewest, most = _FIRST_JOB_BATCHES, _FIRST_STEADY_BATCHES
         if self._query.job_end:
-            fewest, most = 2, min(max(_MOST_READINGS // len(self._watched), 20), _MOST_BATCHES)
+            fewest, most = 2, min(max(_MOST_READINGS // len(self._watched), 40), _MOST_BATCHES)
         length = last.length * ceil(wanted / most / last.length)
         return replace(last, batches=max(ceil(wanted / length), fewest), length=length)
 
@@ -167,8 +173,6 @@ class _Estimation:
         unseen = (node for node in nodes_of(query.targets) if not node_means[node])
         if idle := [node for node in unseen if node not in passed_through]:
             notes.append(f"GreatSPN never saw {listed(idle)} in use, so a rare event there counts as 0.")
-        if query.percentiles:
-            notes.append(NO_PERCENTILES)
         effort = f"{simulator.firings:,} firings"
         if query.job_end:
             effort = f"{sum(batch.totals[query.job_end] for batch in batches):,.0f} jobs, {effort}"
