@@ -49,14 +49,10 @@ class MarteToNet(ActivityPatterns):
         return self.immediate("end", {}, {})
 
     def check_capacity(self, rate: float) -> None:
-        """Where the tightest limit is only known to be at most so high, solving the net has to find it."""
+        """While a pool's holding time is uncertain, only solving the net shows what saturates first."""
         capacities = self.load.capacities()
         self.may_saturate = bool(self.load.uncertain)
-        tightest = min(
-            capacities, key=lambda pool: (capacities[pool], pool in self.load.uncertain), default=None
-        )
-        if tightest is None or rate < capacities[tightest] * (1 - _ROUNDING):
-            return
-        problem = saturation(self.target.source_of(tightest), capacities[tightest], rate)
-        said = self.diagnostics.warnings if tightest in self.load.uncertain else self.diagnostics.errors
-        said[problem] = None
+        tightest = min(capacities, key=capacities.__getitem__, default=None)
+        if tightest and rate >= capacities[tightest] * (1 - _ROUNDING):
+            said = self.diagnostics.warnings if self.may_saturate else self.diagnostics.errors
+            said[saturation(self.target.source_of(tightest), capacities[tightest], rate)] = None

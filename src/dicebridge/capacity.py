@@ -15,10 +15,11 @@ from dicebridge.rules import Role, Translation, saturation
 from dicebridge.solvers import Estimate, Query, SolverName, SolverSettings
 from dicebridge.uml import Element
 
-# Each round is run only if the last could not tell. Only the closer ones may afford an exact solution.
-_ROUNDS = ((SolverName.SIMULATE, 5.0), (SolverName.AUTO, 1.0), (SolverName.AUTO, 0.2))
-_REPORTED_ACCURACY = 0.2
-_CONFIDENCE = 99.99
+# Only a round that could tell the capacity may afford an exact solution.
+_GLANCE = (SolverName.SIMULATE, 5.0)
+_MEASUREMENT = (SolverName.AUTO, 0.5)
+_CLOSE_LOOK = (SolverName.AUTO, 0.15)
+_CONFIDENCE = 99.9
 _SPARE_JOBS = 32
 _FULL = 99.9  # Percent.
 _ROUNDING = 1e-6
@@ -29,14 +30,18 @@ def require_capacity(translation: Translation, settings: SolverSettings) -> None
     if not translation.may_saturate:
         return
     crowd = _Crowd(translation, replace(settings, confidence=_CONFIDENCE))
-    for solver, accuracy in _ROUNDS:
-        capacity, resource = crowd.capacity(solver, accuracy)
-        lowest = capacity.interval[0] if capacity.interval else capacity.value * (1 - _ROUNDING)
+    for effort in (_GLANCE, _MEASUREMENT, _CLOSE_LOOK):
+        capacity, resource = crowd.capacity(*effort)
+        lowest, highest = _bounds(capacity)
         if crowd.rate < lowest:
             return
-        if not capacity.interval or accuracy <= _REPORTED_ACCURACY:
-            qualifier = "about" if capacity.interval else "at most"
-            raise InputError(saturation(resource, capacity.value, crowd.rate, qualifier))
+        if effort is not _GLANCE and (crowd.rate > highest or not capacity.interval):
+            break
+    raise InputError(saturation(resource, capacity.value, crowd.rate, is_exact=not capacity.interval))
+
+
+def _bounds(estimate: Estimate) -> tuple[float, float]:
+    return estimate.interval or (estimate.value * (1 - _ROUNDING), estimate.value)
 
 
 class _Crowd:
@@ -49,7 +54,7 @@ class _Crowd:
         (self._arrival,) = trace.transitions(trace.sources(Role.ARRIVAL)[0], Role.ARRIVAL)
         assert isinstance(self._arrival.timing, Timed)
         self.rate = 1 / self._arrival.timing.delay.mean
-        roles = (Role.POOL, Role.HOST_CORES)
+        roles = (Role.HOST_CORES, Role.POOL)  # A full host fills the pool around it, so it comes first.
         pools = {source: trace.places(source, role) for role in roles for source in trace.sources(role)}
         self._utilizations = {source: utilization(places) for source, places in pools.items()}
         self._jobs = _SPARE_JOBS + 2 * min(places[0].tokens for places in pools.values())
@@ -58,9 +63,9 @@ class _Crowd:
         """With the busiest resource. Jobs are added until it is never idle, or the net is fast enough."""
         while True:
             throughput, busy = self._solve(replace(self._settings, solver=solver, accuracy=accuracy))
-            busiest = max(self._utilizations, key=lambda resource: busy[self._utilizations[resource]])
-            share = busy[self._utilizations[busiest]]
-            if share >= _FULL or self.rate < (throughput.interval or (throughput.value,))[0]:
+            shares = {resource: min(busy[ratio], _FULL) for resource, ratio in self._utilizations.items()}
+            busiest = max(shares, key=shares.__getitem__)
+            if shares[busiest] == _FULL or self.rate < _bounds(throughput)[0]:
                 return throughput, busiest
             self._jobs *= 4
 

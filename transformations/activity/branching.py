@@ -61,6 +61,7 @@ class Branching:
         edges, error = self._flow.outputs[decision], self._rules.diagnostics.error
         stated = {edge: chance for edge in edges if (chance := self._stated_for(edge)) is not None}
         total, unstated = sum(stated.values()), [edge for edge in edges if edge not in stated]
+        holders = [holder for edge in edges for holder in (edge.element, edge.target)]
         if len(unstated) > 1:
             targets = " and ".join(edge.target.name for edge in unstated)
             remedy = "Apply GaStep to each outgoing edge, and set its prob."
@@ -68,9 +69,8 @@ class Branching:
         elif total > 1 + _ROUNDING or (total < 1 - _ROUNDING and not unstated):
             terms = ", ".join(f"{chance:g} to {edge.target.name}" for edge, chance in stated.items())
             message = f"has probabilities that sum to {total:.9g}: {terms}"
-            given = [holder for edge in edges for holder in (edge.element, edge.target)]
-            error(decision, message, "Make them sum to 1.", given)
-        else:
+            error(decision, message, "Make them sum to 1.", holders)
+        elif self._rules.diagnostics.are_readable(holders):
             rest = dict.fromkeys(unstated, max(0.0, 1 - total))
             return {edge: chance / (total + sum(rest.values())) for edge, chance in (stated | rest).items()}
         return dict.fromkeys(edges, 1 / len(edges))

@@ -1,4 +1,4 @@
-"""Removes the places that tokens only pass through. A solver then has a third of the firings to make."""
+"""Removes the places that tokens only pass through. That spares a solver most of its firings."""
 
 from collections import defaultdict
 from collections.abc import Collection

@@ -15,7 +15,7 @@ from ..patterns import BOOKKEEPING, is_choice
 State = tuple[Place, ...]  # With an entry for each token. It is empty before the fork and after the join.
 
 _MOST_MOVES = 2048
-_MOST_TOKENS = 256
+_MOST_BRANCHES = 9  # At work at once. More have too many moves, which need not be counted to know it.
 
 
 class Move(NamedTuple):
@@ -34,9 +34,7 @@ class JobStates:
                 self._takers[place].append(transition)
         self._moves: list[Move] = []
         delays = (each.timing.delay for each in transitions if isinstance(each.timing, Timed))
-        tokens = max(sum(each.outputs.values()) for each in transitions)
-        is_memoryless = all(isinstance(delay, Exponential) for delay in delays)
-        self.are_few = is_memoryless and tokens <= _MOST_TOKENS and self._explore()
+        self.are_few = all(isinstance(delay, Exponential) for delay in delays) and self._explore()
 
     def build(self, target: Target) -> list[Transition]:
         states = dict.fromkeys(move.after for move in self._moves if move.after)
@@ -64,7 +62,10 @@ class JobStates:
         states: list[State] = [()]
         seen = set(states)
         for state in states:  # Grows as it goes.
-            for transition in self._next(state):
+            following = self._next(state)
+            if state and len({next(iter(each.inputs)) for each in following}) > _MOST_BRANCHES:
+                return False
+            for transition in following:
                 self._moves.append(move := self._move(state, transition))
                 if len(self._moves) > _MOST_MOVES:
                     return False

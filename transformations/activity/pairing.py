@@ -22,28 +22,35 @@ def pair_branches(rules: NetPatterns, splits: list[Split], transitions: list[Tra
             split_of[place] for place in (*transition.inputs, *transition.outputs) if place in split_of
         )
         members[next(touched, None)].append(transition)
-    return [*members[None], *(each for split in splits for each in _pair(rules, split, members[split]))]
+    unpaired = []
+    for split in splits:
+        if (paired := _paired(rules, split, members[split])) is None:
+            unpaired.append(split.fork.qualified_name)
+        else:
+            members[split] = paired
+    if unpaired:
+        others = f" and of {len(unpaired) - 1} more forks" if unpaired[1:] else ""
+        rules.diagnostics.assume(
+            f"The result is a bound: the branches of {unpaired[0]}{others} may be joined with those of other "
+            "jobs, so true response times are at least as long, and throughputs at most as high. A pool "
+            "around the fork, or a smaller one, makes it exact."
+        )
+    return [transition for group in members.values() for transition in group]
 
 
-def _pair(rules: NetPatterns, split: Split, transitions: list[Transition]) -> list[Transition]:
+def _paired(rules: NetPatterns, split: Split, transitions: list[Transition]) -> list[Transition] | None:
     places = [place for place in split.places if place in rules.target]
     if split.most_jobs == 1 or _keeps_order(set(places), transitions):
         return transitions
-    assume, where = rules.diagnostics.assume, f"the branches of {split.fork.qualified_name}"
     if (states := JobStates(places, transitions)).are_few:
         paired, order = states.build(rules.target), "the job that is furthest along goes first"
     elif split.most_jobs * (len(places) + len(transitions)) <= _MOST_LANE_NODES:
         paired = Lanes(rules, places, transitions, int(split.most_jobs)).transitions
         order = "they are served in random order"
     else:
-        assume(
-            f"The result is a bound: {where} may be joined with those of other jobs, so true response "
-            "times are at least as long, and throughputs at most as high. A pool around the fork, or a "
-            "smaller one, makes it exact."
-        )
-        return transitions
+        return None
     if any(place.tokens for transition in transitions for place in transition.inputs):
-        assume(f"Where jobs queue within {where}, {order}.")
+        rules.diagnostics.assume(f"Where jobs queue within a fork, {order}.")
     rules.target.remove([*places, *transitions])
     return paired
 

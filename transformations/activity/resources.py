@@ -28,6 +28,10 @@ class ResourcePatterns(NetPatterns):
     def load(self) -> Load:
         return Load()
 
+    @cached_property
+    def _first_to_queue(self) -> dict[Place, Element]:
+        return {}
+
     def visits(self, node: Element) -> float:
         return self.site.context.visits * self.site.diagram.branching.visits[node]
 
@@ -73,6 +77,10 @@ class ResourcePatterns(NetPatterns):
 
     def queue(self, node: Element, pool: Place, admitted: Place, role: Role) -> Place:
         """A place where jobs wait for a token of the pool."""
+        if self._first_to_queue.setdefault(pool, node) is not node:
+            self.diagnostics.assume(
+                "Steps of equal priority that wait for one resource get it by equal chance."
+            )
         waiting = self.place("Waiting", role=role)
         takes = {waiting: 1, pool: 1}
         self.transition("acquire", self.priority(node), takes, {admitted: 1}, Role.NODE_ACQUIRE)

@@ -17,8 +17,12 @@ class Diagnostics:
 
     def error(self, element: Element, message: str, remedy: str, given: Iterable[Element] = ()) -> None:
         """Report a fault, unless it may only follow from a stand-in for a value of one of `given`."""
-        if self._unreadable.isdisjoint(given):
+        if self.are_readable(given):
             self.errors[Problem(message, remedy, element.location())] = None
+
+    def are_readable(self, elements: Iterable[Element]) -> bool:
+        """Whether none of them has needed a stand-in."""
+        return self._unreadable.isdisjoint(elements)
 
     def unreadable(self, application: Element, problems: Iterable[Problem]) -> None:
         """Report that a property has no usable value, and that the rules go on with a stand-in."""
@@ -32,9 +36,10 @@ class Diagnostics:
         self.assumptions[assumption] = None
 
 
-def saturation(resource: Element, capacity: float, rate: float, qualifier: str = "at most") -> Problem:
+def saturation(resource: Element, capacity: float, rate: float, is_exact: bool = True) -> Problem:
+    amount = f"at most {capacity:.4g}" if is_exact else f"about {capacity:.3g}"
     return Problem(
-        f"is saturated: it can hold {qualifier} {capacity:.4g} jobs a second, and {rate:.4g} arrive",
+        f"is saturated: it can hold {amount} jobs a second, and {rate:.4g} arrive",
         "Its queue would grow for ever. Enlarge it, shorten the steps that hold it, or let fewer arrive.",
         resource.location(),
     )
