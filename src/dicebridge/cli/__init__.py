@@ -8,14 +8,24 @@ from typing import Annotated
 import typer
 
 from dicebridge.cli.check import check
+from dicebridge.cli.convert import convert
+from dicebridge.cli.import_logs import import_logs
 from dicebridge.cli.options import as_command
 from dicebridge.cli.run import run
+from dicebridge.cli.size import size
+from dicebridge.cli.solve import solve
+from dicebridge.cli.sweep import sweep
 from dicebridge.cli.transform import transform
 
 _COMMANDS: Mapping[str, Callable[..., None]] = {
     "run": run,
     "check": check,
+    "sweep": sweep,
+    "size": size,
+    "import": import_logs,
     "transform": transform,
+    "solve": solve,
+    "convert": convert,
 }
 
 app = typer.Typer(
