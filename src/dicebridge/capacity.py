@@ -20,7 +20,7 @@ _GLANCE = (SolverName.SIMULATE, 5.0)
 _MEASUREMENT = (SolverName.AUTO, 0.5)
 _CLOSE_LOOK = (SolverName.AUTO, 0.15)
 _CONFIDENCE = 99.9
-_SPARE_JOBS = 32
+_FIRST_CROWD = 32
 _FULL = 99.9  # Percent.
 _ROUNDING = 1e-6
 
@@ -57,7 +57,7 @@ class _Crowd:
         roles = (Role.HOST_CORES, Role.POOL)  # A full host fills the pool around it, so it comes first.
         pools = {source: trace.places(source, role) for role in roles for source in trace.sources(role)}
         self._utilizations = {source: utilization(places) for source, places in pools.items()}
-        self._jobs = _SPARE_JOBS + 2 * min(places[0].tokens for places in pools.values())
+        self._jobs = _FIRST_CROWD
 
     def capacity(self, solver: SolverName, accuracy: float) -> tuple[Estimate, Element]:
         """With the busiest resource. Jobs are added until it is never idle, or the net is fast enough."""
