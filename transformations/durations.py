@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 from math import isclose
 from statistics import fmean
 
@@ -15,15 +16,15 @@ _STATISTICS = ("mean", "determ", "variance", "min", "max", "distrib")
 
 
 class Duration:
-    """One time-valued property, such as `hostDemand`."""
+    """One time-valued property, such as `hostDemand`, as it is on a host of this relative `speed`."""
 
-    def __init__(self, rules: Transformation, application: Element, name: str) -> None:
+    def __init__(self, rules: Transformation, application: Element, name: str, speed: float = 1.0) -> None:
         self._diagnostics = rules.diagnostics
         self._application = application
         self._name = name
         self._given: dict[str, list[Amount]] = defaultdict(list)
         for amount in rules.properties.durations(application, name):
-            self._given[amount.statistic].append(amount)
+            self._given[amount.statistic].append(amount if speed == 1 else _at_speed(amount, speed))
         self.is_given = bool(self._given)
         self.is_mean_only = set(self._given) == {"mean"}
 
@@ -85,6 +86,11 @@ class Duration:
     def _error(self, message: str, remedy: str) -> None:
         owner = self._application.owner or self._application
         self._diagnostics.error(self._application, f"{self._name} {message}", remedy, given=[owner])
+
+
+def _at_speed(amount: Amount, speed: float) -> Amount:
+    divisor = speed**2 if amount.statistic == "variance" else speed
+    return replace(amount, numbers=tuple(number / divisor for number in amount.numbers))
 
 
 def _measured(samples: tuple[float, ...], mean: float | None, tasks: int | None) -> Distribution | None:

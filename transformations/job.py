@@ -113,7 +113,7 @@ class JobToNet(ActivityPatterns):
         """What a task does once it has its core. Returns the transitions that end it."""
         if body := callee(action):
             return [self.task_body(action, body, running)]
-        demand = Duration(self, self.application(action), "hostDemand")
+        demand = Duration(self, self.application(action), "hostDemand", self.speed(self.host(action)))
         if not demand.is_given:
             message, remedy = "has no hostDemand", "Give the time of one task, as in (expr=300,unit=ms)."
             self.diagnostics.error(action, message, remedy, given=[action])
@@ -147,6 +147,9 @@ class JobToNet(ActivityPatterns):
             if self.properties.number(self.application(action), name) != 1:
                 message = f"has a {name} other than 1, which a step of a job cannot have"
                 self.diagnostics.error(action, message, "Remove it, and scale hostDemand instead.")
+        if Duration(self, self.application(action), "blockT").distribution():
+            message = "has a blockT, which a step of a job cannot have"
+            self.diagnostics.error(action, message, "Give the wait as selfDelay.", given=[action])
 
     def refuse(self, node: Element) -> None:
         if node.is_a("Action"):

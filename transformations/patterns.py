@@ -23,6 +23,7 @@ from .durations import Duration, FromMean
 BOOKKEEPING = Immediate(priority=sys.maxsize)
 CHOICE_PRIORITY = BOOKKEEPING.priority - 1
 
+_SLOWEST = 1e-9
 _TASK_TIMES = {
     "dice": "as in DICE: Erlang where a step's tasks all fit on the assigned cores, else exponential",
     "erlang": "Erlang, with as many phases as the default parallelism",
@@ -38,7 +39,9 @@ class NetPatterns(Transformation):
 
     @mapping("controlFlow2place")
     def edge(self, edge: Element) -> Place:
-        return self.place("Flow")
+        place = self.place("Flow")
+        place.name = " to ".join(end.name for side in ("source", "target") for end in edge.many(side))
+        return place
 
     @mapping("forkNode2subNet", when="ForkNode")
     def fork(self, node: Element) -> Transition:
@@ -56,6 +59,10 @@ class NetPatterns(Transformation):
     def core_count(self, host: Element) -> int | None:
         application = host.stereotype("GaExecHost")
         return self.properties.count(application, "resMult") if application else None
+
+    def speed(self, host: Element | None) -> float:
+        processor = host and host.stereotype("GaExecHost")
+        return (self.properties.number(processor, "speedFactor", _SLOWEST) if processor else None) or 1.0
 
     def is_host(self, element: Element) -> bool:
         return element.stereotype("GaExecHost") is not None

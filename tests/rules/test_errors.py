@@ -32,6 +32,7 @@ FAULTS = {
         "variance with no unit",
     ),
     "repetition": (lambda: SparkJob().step("a", 1, rep=3), "Job::a", "rep other than 1"),
+    "blocking time": (lambda: SparkJob().step("a", 1, blockT=3), "Job::a", "has a blockT"),
     "no count": (lambda: SparkJob().step("a"), "Job::begin", "how many partitions"),
     "cycle": (looped, "Job::a", "cycle: a -> b -> a"),
     "no host": (lambda: SparkJob(nAssignedCores=2).step("a", 1, on=None), "Job::a", "has no host"),

@@ -68,3 +68,8 @@ def test_percentiles_of_one_exponential_task(tmp_path):
     result = dicebridge.run(SparkJob(respT=asked).step("a", 1, 2).save(tmp_path), percentiles=[50])
     found = [result["tail"].value, result["p90"].value / 1000, result.percentiles[0].value]
     assert found == pytest.approx([-2 * math.log(share) for share in (0.01, 0.1, 0.5)], rel=0.015)
+
+
+def test_a_faster_host_shortens_its_tasks(tmp_path):
+    job = TezJob().host("Fast", speedFactor=4).step("a", 1, ["8", "(expr=32,statQ=variance)"], on="Fast")
+    assert delays(job, tmp_path) == [Erlang(2, 2)]

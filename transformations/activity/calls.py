@@ -3,9 +3,8 @@
 from graphlib import CycleError, TopologicalSorter
 
 from dicebridge.errors import bad_input
+from dicebridge.graphs import reachable
 from dicebridge.uml import Element, Scenario
-
-from .graphs import reachable
 
 
 def callee(action: Element) -> Element | None:

@@ -13,9 +13,9 @@ from math import lcm
 
 from dicebridge import limits
 from dicebridge.errors import bad_input
+from dicebridge.graphs import reachable
 from dicebridge.uml import Edge, Element
 
-from .graphs import reachable
 from .walk import Arrival, Walk
 
 NONE, WHOLE = Fraction(0), Fraction(1)

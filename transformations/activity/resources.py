@@ -11,8 +11,6 @@ from ..patterns import NetPatterns
 from .load import Load
 from .site import Context, Site
 
-_SLOWEST = 1e-9
-
 
 class ResourcePatterns(NetPatterns):
     @abstractmethod
@@ -69,11 +67,6 @@ class ResourcePatterns(NetPatterns):
         """The cores that the step queues for. On its task's host, it runs on the task's core."""
         host, task = self.host_of(action), self.site.context.task
         return None if not host or (task and host is self.host(task)) else self.cores(host)
-
-    def speed(self, action: Element) -> float:
-        host = self.host_of(action)
-        processor = host and self.cores_for(action) and host.stereotype("GaExecHost")
-        return (self.properties.number(processor, "speedFactor", _SLOWEST) if processor else None) or 1.0
 
     def queue(self, node: Element, pool: Place, admitted: Place, role: Role) -> Place:
         """A place where jobs wait for a token of the pool."""

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 
+from dicebridge import limits
 from dicebridge.errors import InputError, bad_input
 from dicebridge.net import Place, Transition
 from dicebridge.rules import Arcs, Role, Scope, mapping, query
@@ -24,8 +25,6 @@ from .pairing import pair_branches
 from .site import Context, Diagram, Site, Split
 from .steps import StepPatterns
 from .walk import Arrival, Walk
-
-MOST_NODES = 100_000  # Of an activity, with a copy of each called one for every call and repetition.
 
 
 class ActivityPatterns(StepPatterns):
@@ -150,8 +149,8 @@ class ActivityPatterns(StepPatterns):
             for node in nodes:
                 if diagram and (called := callee(node)):
                     sizes[each] += sum(diagram.branching.repetitions(node)) * sizes[called]
-            if sizes[each] > MOST_NODES:
-                message = f"has more than {MOST_NODES:,} nodes, once each call and repetition is written out"
+            if sizes[each] > limits.ACTIVITY_NODES:
+                message = f"has over {limits.ACTIVITY_NODES:,} nodes with each call and rep written out"
                 raise bad_input(
                     message, "Draw a loop with a decision in place of a large rep.", each.location()
                 )

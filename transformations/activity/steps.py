@@ -54,7 +54,7 @@ class StepPatterns(ResourcePatterns):
         step = action.stereotype("GaStep")
         for name in _DELAYS:
             if step and (time := Duration(self, step, name).distribution()):
-                time, delayed = self.scaled(time, count), self.place("Delayed", role=Role.NODE_DELAY)
+                time, delayed = self.summed(time, count), self.place("Delayed", role=Role.NODE_DELAY)
                 self.delay("wait", time, {delayed: 1}, {first: 1})
                 self.load.add(self.site.held_at(action), visits * time.mean)
                 first = delayed
@@ -105,21 +105,18 @@ class StepPatterns(ResourcePatterns):
         return self.immediate("return", {entry: 1, calling: 1}, {})
 
     def service_time(self, action: Element, count: int) -> Distribution | None:
-        step = action.stereotype("GaStep")
-        if not step or not (demand := Duration(self, step, "hostDemand")).is_given:
+        step, speed = action.stereotype("GaStep"), self.speed(self.host_of(action))
+        if not step or not (demand := Duration(self, step, "hostDemand", speed)).is_given:
             return None
         time = demand.distribution(self.assumed_shape(self.site.context.task or action, demand))
-        return time and self.scaled(time, count, self.speed(action))
+        return time and self.summed(time, count)
 
-    def scaled(self, time: Distribution, count: int, speed: float = 1.0) -> Distribution:
-        """The sum of `count` times, each run at `speed`."""
-        if count == speed == 1:
+    def summed(self, time: Distribution, count: int) -> Distribution:
+        if count == 1:
             return time
         if not isinstance(time, Exponential | Deterministic | Erlang | Gamma):
-            self.diagnostics.assume(
-                "With rep or speedFactor, a time keeps its mean and variance, not its shape."
-            )
-        return fit_moments(count * time.mean / speed, count * time.variance / speed**2)
+            self.diagnostics.assume("With rep, a time keeps its mean and variance, not its shape.")
+        return fit_moments(count * time.mean, count * time.variance)
 
     def check_action(self, action: Element) -> None:
         """Refuse what takes time in MARTE, and would take none here."""

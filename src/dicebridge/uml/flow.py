@@ -1,10 +1,11 @@
 """An activity as a graph."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from dicebridge.errors import bad_input
+from dicebridge.graphs import reachable
 from dicebridge.uml.element import Element
 
 
@@ -47,11 +48,11 @@ class Flow:
 
     def downstream(self, starts: Iterable[Element]) -> list[Element]:
         """`starts` and every node that they lead to."""
-        return _closure(starts, self.successors)
+        return reachable(starts, self.successors)
 
     def upstream(self, starts: Iterable[Element]) -> list[Element]:
         """`starts` and every node that leads to them."""
-        return _closure(starts, self.predecessors)
+        return reachable(starts, self.predecessors)
 
     def _edge(self, element: Element) -> Edge:
         return Edge(element, self._end(element, "source"), self._end(element, "target"))
@@ -77,14 +78,3 @@ def _without_echoes(edges: list[Edge]) -> list[Edge]:
         for ends, parallel in between.items()
     }
     return [edge for edge in edges if edge.element.kind == kept_kind[edge.source, edge.target]]
-
-
-def _closure(starts: Iterable[Element], neighbours: Callable[[Element], list[Element]]) -> list[Element]:
-    found = dict.fromkeys(starts)
-    pending = list(found)
-    while pending:
-        for node in neighbours(pending.pop()):
-            if node not in found:
-                found[node] = None
-                pending.append(node)
-    return list(found)
