@@ -103,7 +103,16 @@ def test_saturated_values_are_too_small():
         EXAMPLES / "shop.uml", values, vary={"databaseCores": "1:8"}, require="databaseUse<=95%", accuracy=5
     )
     assert sizing.value == 3
-    assert "saturated" in sizing.remark
+    assert sizing.remark.startswith("databaseCores = 2 has no result")
+
+
+def test_a_value_that_is_far_off_is_solved_only_roughly():
+    values = {"rate": 110, "threads": 32}  # Two cores are 88 % busy, and need long runs.
+    options = {"vary": {"databaseCores": "2:3"}, "require": "RT<=60ms", "accuracy": 2}
+    sizing = dicebridge.size(EXAMPLES / "shop.uml", values, **options)
+    rough, fine = (row.result["RT"] for row in (sizing.below, sizing.best))
+    assert sizing.value == 3
+    assert rough.interval[1] / rough.value > 1.02 > fine.interval[1] / fine.value
 
 
 def test_the_command_prints_the_value_or_the_floor(tmp_path):

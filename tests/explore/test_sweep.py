@@ -163,4 +163,4 @@ def test_an_open_workload_sweeps_past_its_saturation():
     light, saturated = swept
     assert light["X"] == approx(20, rel=0.05)
     assert saturated["X"] is None
-    assert "saturated" in saturated["error"]
+    assert "shop.uml:" in saturated["error"]

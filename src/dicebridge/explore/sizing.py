@@ -17,10 +17,13 @@ from dicebridge.explore.grid import Grid
 from dicebridge.explore.study import Row, Study
 from dicebridge.explore.sweeps import Sweep, refuse_hopeless
 from dicebridge.metrics import Result, Status
-from dicebridge.readable import assignments
+from dicebridge.readable import assignments, between
+from dicebridge.variables import Definitions
 
 _INTERPOLATIONS = 5  # Then bisection takes over, which bounds the worst case.
 _INVALID_SKIPPED = 64
+_ROUGH_ACCURACY = 20.0  # Percent.
+_FAR_OFF = 1.5  # A value this many times worse than both its limit and the best so far needs no more.
 
 
 @dataclass(frozen=True, slots=True)
@@ -151,13 +154,27 @@ class _Search:
             value = self._values[position]
             if show := self._study.settings.solver.progress:
                 show(f"Trying {self._variable} = {value:.12g}")
-            self._solved[position] = row = self._study.solve({self._variable: vsl.Number(value)})
+            configuration = {self._variable: vsl.Number(value)}
+            self._solved[position] = row = self._dismiss(configuration) or self._study.solve(configuration)
             _check_requirements(row)
         return self._solved[position]
 
+    def _dismiss(self, configuration: Definitions) -> Row | None:
+        """A rough row, if that shows the value to be far off. Near saturation, a fine one takes minutes."""
+        results = [row.result for row in self._solved.values() if row.result]
+        is_noisy = any(between(result.metrics[0].interval) for result in results)
+        if not is_noisy or self._study.settings.solver.accuracy >= _ROUGH_ACCURACY:
+            return None
+        rough = self._study.with_solver(accuracy=_ROUGH_ACCURACY).solve(configuration)
+        if not rough.result:
+            return rough
+        least = max(min(result.shortfall for result in results), 0)
+        is_far_off = 1 + rough.result.shortfall > _FAR_OFF * (1 + least)
+        return rough if is_far_off and rough.result.status is Status.NOT_MET else None
+
     def _shortfall(self, position: int) -> float:
         result = self.row(position).result
-        return max(verdict.shortfall for verdict in result.requirements) if result else inf
+        return result.shortfall if result else inf
 
     def _rank(self, position: int) -> tuple[bool, float, int]:
         return not self.meets(position), round(self._shortfall(position), 9), position

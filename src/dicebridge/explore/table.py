@@ -53,21 +53,17 @@ class _TableReader:
 
     def read(self) -> Table:
         columns = self._columns()
-        numeric = {self._variable(heading): cells for heading, cells in columns.items()}
-        self._marks = numerals.evident_marks(cell for name in numeric if name for cell in numeric[name])
-        if not self._marks and self._delimiter == ",":  # Where commas part the cells, decimals have points.
-            self._marks = (
-                {"."} if not any("," in "".join(numeric[name]) for name in numeric if name) else set()
-            )
-        labels = {heading: cells for heading, cells in columns.items() if not self._variable(heading)}
+        numeric = {name: cells for name, cells in columns.items() if name in self._variables}
+        labels = {heading: cells for heading, cells in columns.items() if heading not in numeric}
         for heading, cells in labels.items():
             self._check_label(heading, cells)
-        table = Table({name: self._numbers(name, cells) for name, cells in numeric.items() if name}, labels)
-        if any(_TOTAL.fullmatch(cells[-1]) for cells in labels.values()):
-            raise self._error(
-                self._rows[-1].number, "ends in a row of totals", "Delete it: it is no configuration."
-            )
-        return table
+        self._marks = self._decimal_marks([cell for cells in numeric.values() for cell in cells])
+        return Table({name: self._numbers(name, cells) for name, cells in numeric.items()}, labels)
+
+    def _decimal_marks(self, cells: Sequence[str]) -> set[str]:
+        if self._delimiter == "," and not any("," in cell for cell in cells):
+            return {"."}
+        return numerals.evident_marks(cells)
 
     def _lines(self, delimiter: str) -> Iterator[_Line]:
         """Those that are not blank."""
@@ -133,6 +129,8 @@ class _TableReader:
             message = f"the column {vsl.quoted(heading)} is no input of the model"
             remedy = f"Rename or delete it. {suggest(variable_name(heading), self._variables)}"
             raise self._error(self._header.number, message, remedy)
+        if _TOTAL.fullmatch(cells[-1]):
+            raise self._error(self._rows[-1].number, "ends in a row of totals", "Delete that row.")
 
     def _numbers(self, name: str, cells: Sequence[str]) -> list[float]:
         return [self._number(name, cell, row.number) for row, cell in zip(self._rows, cells, strict=True)]
@@ -142,9 +140,8 @@ class _TableReader:
         if not readings:
             message = f"{name} is {vsl.quoted(cell)}, which is not a number" if cell else f"{name} is empty"
             raise self._error(line, message, "Give a plain number, in the unit that `check` shows.")
-        if len(self._marks) == 1:
-            return readings[next(iter(self._marks))]
-        if len(candidates := set(readings.values())) > 1:
+        candidates = {readings[mark] for mark in self._marks & readings.keys()} or set(readings.values())
+        if len(candidates) > 1:
             either = " or ".join(f"{number:.12g}" for number in sorted(candidates))
             message = f"{name} is {vsl.quoted(cell)}, which could be {either}"
             raise self._error(

@@ -123,6 +123,11 @@ class Result:
         statuses = (verdict.status for verdict in self.requirements)
         return max(statuses, key=list(Status).index, default=Status.MET)
 
+    @property
+    def shortfall(self) -> float:
+        """That of the requirement which is missed by most, or has least to spare."""
+        return max((verdict.shortfall for verdict in self.requirements), default=-inf)
+
     def __getitem__(self, variable: str) -> Metric:
         """The metric that the model requests under this variable."""
         for metric in self.metrics:

@@ -76,7 +76,7 @@ def _merit(result: Result) -> tuple[bool, float, float]:
     """Lowest for the fewest cores that meet the requirements, or else for the nearest miss."""
     if result.status is Status.MET:
         return False, result.cores or 0, result.response_time
-    return True, max(verdict.shortfall for verdict in result.requirements), result.response_time
+    return True, result.shortfall, result.response_time
 
 
 def _at_row(study: Study, row: Row, names: Sequence[str]) -> Study:
