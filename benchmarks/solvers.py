@@ -74,14 +74,14 @@ def timed_solve(workload: Workload, solver: SolverName) -> tuple[float, Solution
     return fmean(seconds), solution
 
 
-def firing_rate(workload: Workload) -> float:
-    """With every time truly sampled, as in WNSIM."""
+def firing_rate(workload: Workload) -> tuple[float, int]:
+    """With every time truly sampled, as in WNSIM. Also returns the firings of the first job."""
     flat = flatten(workload.net)
     stream = Stream(Experiment(flat, workload.query.job_end, 1, Pace(SETTINGS), true_times=True), 0)
     stream.observe(1, 1)
     before, start = stream.firings, process_time()
     stream.observe(1, ceil(TIMED_FIRINGS / before))
-    return (stream.firings - before) / (process_time() - start)
+    return (stream.firings - before) / (process_time() - start), before
 
 
 def timed_wnsim(workload: Workload) -> tuple[float, greatspn.GreatSpnSolution]:
@@ -100,7 +100,7 @@ def compare(workload: Workload) -> tuple[float, float, float]:
     simulator_seconds, _ = timed_solve(workload, SolverName.SIMULATE)
     for target, estimate in solution.targets.items():
         assert abs(baseline.targets[target].value - estimate.value) <= 0.03 * estimate.value, "answers differ"
-    rate, baseline_rate = firing_rate(workload), baseline.firings / baseline.cpu_seconds
+    rate, baseline_rate = firing_rate(workload)[0], baseline.firings / baseline.cpu_seconds
     gains = baseline_seconds / auto_seconds, baseline_seconds / simulator_seconds, rate / baseline_rate
     print(
         f"| {workload.name} | {baseline_seconds:.2f} | {1000 * auto_seconds:.1f}, {solution.solver} "

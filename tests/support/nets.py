@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from dicebridge.net import TIME, Exponential, Immediate, Net, Place, Timed, Transition, firings, token_time
-from dicebridge.solvers import Query
+from dicebridge.solvers import Query, SolverName, SolverSettings, solve
 
 BOOKKEEPING = Immediate(priority=1_000_000)
 
@@ -131,3 +131,39 @@ def repairman(machines, uptime, repair, repairmen=1):
     mend = sketch.transition("mend", Timed(repair, repairmen), [broken], [working])
     measures = {"response": token_time(broken) / firings(mend), "throughput": firings(mend) / TIME}
     return Case(sketch.net, measures)
+
+
+def ring(customers, stations):
+    """Equal single servers in a circle."""
+    sketch = Sketch()
+    queues = [sketch.place(f"queue {number}", 0 if number else customers) for number in range(stations)]
+    serves = [
+        sketch.transition(f"serve {number}", Timed(Exponential(1), 1), [queues[number - 1]], [queues[number]])
+        for number in range(stations)
+    ]
+    return Case(sketch.net, {"throughput": firings(serves[0]) / TIME, "queue": token_time(queues[0]) / TIME})
+
+
+def fork_join(arrival_rate):
+    """Each Poisson arrival needs both of two single servers of rate 1."""
+    sketch = Sketch()
+    queues, served = ([sketch.place(f"{name} {side}") for side in "ab"] for name in ("queue", "served"))
+    sketch.transition("arrive", Timed(Exponential(1 / arrival_rate)), outputs=queues)
+    for waiting, done in zip(queues, served, strict=True):
+        sketch.transition(f"serve {waiting.name}", Timed(Exponential(1), 1), [waiting], [done])
+    join = sketch.transition("join", Immediate(), served)
+    return Case(sketch.net, {"response": token_time(queues[0], served[0]) / firings(join)})
+
+
+def every_node(net):
+    """Each mean marking and throughput, by the name of its node."""
+    rewards = {place.name: token_time(place) for place in net.places}
+    rewards |= {transition.name: firings(transition) for transition in net.transitions}
+    return Case(net, {name: reward / TIME for name, reward in rewards.items()})
+
+
+def solved(case, solver, **settings):
+    """The value of each measure."""
+    return case.values(
+        solve(case.net, case.query(), SolverSettings(SolverName(solver), **{"timeout": 60} | settings))
+    )

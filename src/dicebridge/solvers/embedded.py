@@ -19,7 +19,7 @@ _MOST_PHASES = 100_000
 _GLANCE_EDGES = 2**12
 _AUTO_EDGES = 2**22
 _AUTO_PHASES = 64
-_FIRINGS_PER_JOB_EDGE = 24  # A failed search then adds about a quarter to the time of the simulation.
+_FIRINGS_PER_JOB_EDGE = 24  # A failed search then adds about a sixth to the time of the simulation.
 _FIRINGS_PER_CYCLIC_EDGE = 200  # Here the equations cost more than the search.
 
 
@@ -37,7 +37,9 @@ def solve(net: Net, query: Query, settings: SolverSettings) -> Solution:
     if not (query.percentiles and query.job_end):
         return solution
     percentiles, notes = estimate_percentiles(flat, query.job_end, query.percentiles, settings, pace)
-    return replace(solution, percentiles=percentiles, confidence=settings.confidence, notes=notes)
+    return replace(
+        solution, percentiles=percentiles, confidence=settings.confidence, notes=[*solution.notes, *notes]
+    )
 
 
 def _solve_exactly(flat: FlatNet, query: Query, pace: Pace) -> Solution:
@@ -48,7 +50,7 @@ def _solve_exactly(flat: FlatNet, query: Query, pace: Pace) -> Solution:
 
 
 def _solve_quickest(flat: FlatNet, query: Query, settings: SolverSettings, pace: Pace) -> Solution:
-    """Glance at the chain; if it is not small, let a pilot simulation tell how much more it is worth."""
+    """Glance at the chain. If it is not small, go on searching between the rounds of a simulation."""
     simulation = None
     with suppress(faults.BeyondExact):
         chain = Chain(flat, _AUTO_PHASES, pace)
@@ -56,6 +58,8 @@ def _solve_quickest(flat: FlatNet, query: Query, settings: SolverSettings, pace:
             return chain.solve(query)
         simulation = MeanEstimation(flat, query, settings, pace)
         price = _FIRINGS_PER_JOB_EDGE if query.job_end else _FIRINGS_PER_CYCLIC_EDGE
-        if chain.explore(int(min(simulation.remaining_firings / price, _AUTO_EDGES))):
-            return chain.solve(query)
+        while not simulation.is_accurate:
+            if chain.explore(int(min(simulation.planned_firings / price, _AUTO_EDGES))):
+                return chain.solve(query)
+            simulation.extend()
     return (simulation or MeanEstimation(flat, query, settings, pace)).finish()

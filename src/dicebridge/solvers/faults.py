@@ -23,11 +23,11 @@ def deadlock(net: Net, tokens: Sequence[int]) -> NetError:
         place for transition in blocked for place, need in transition.inputs.items() if marking[place] < need
     ]
     message = "the net deadlocks"
-    message += f" with tokens left in {_names(list(stuck))}" if stuck else " with no token left"
+    message += f" with tokens left in {listed(list(stuck))}" if stuck else " with no token left"
     if blocked:
-        message += f": {_names(blocked)} cannot fire"
+        message += f": {listed(blocked)} cannot fire"
     if lacking:
-        message += f" for lack of tokens in {_names(list(dict.fromkeys(lacking)))}"
+        message += f" for lack of tokens in {listed(list(dict.fromkeys(lacking)))}"
     remedy = (
         "Check that every join gets all its inputs, every resource is given back, and the net starts over."
     )
@@ -35,36 +35,37 @@ def deadlock(net: Net, tokens: Sequence[int]) -> NetError:
 
 
 def timeless_loop(transitions: Sequence[Transition]) -> NetError:
-    message = f"time never passes: {_names(transitions)} can fire for ever without a delay"
+    message = f"time never passes: {listed(transitions)} can fire for ever without a delay"
     return NetError(
         Problem(message, "Give a step on the loop a positive time, or give it an exit."), transitions
     )
 
 
 def unbounded(place: Place) -> NetError:
-    message = f"the net is unbounded: tokens gather in {_names([place])} faster than they leave"
+    message = f"the net is unbounded: tokens gather in {listed([place])} faster than they leave"
     return NetError(Problem(message, "Lower the arrival rate, or add capacity where they wait."), [place])
 
 
 def no_steady_state(places: Sequence[Place]) -> NetError:
-    message = f"the net has no single steady state: chance decides for good what {_names(places)} will hold"
+    message = f"the net has no single steady state: chance decides for good what {listed(places)} will hold"
     return NetError(Problem(message, "Let every outcome of a decision lead back to the start."), places)
 
 
 def beyond_exact(reason: str, nodes: Sequence[Node] = ()) -> NetError:
     message = f"the net cannot be solved exactly: {reason}"
     if nodes:
-        message += f" ({_names(nodes)})"
+        message += f" ({listed(nodes)})"
     return BeyondExact(Problem(message, "Use --solver auto or --solver simulate."), nodes)
 
 
 def out_of_time(seconds: float, state: str, nodes: Sequence[Node] = ()) -> NetError:
     message = f"no result within {seconds:g} s: {state}"
     if nodes:
-        message += f" ({_names(nodes)})"
+        message += f" ({listed(nodes)})"
     return NetError(Problem(message, "Raise --timeout, or ask for less with a larger --accuracy."), nodes)
 
 
-def _names(nodes: Sequence[Node]) -> str:
-    shown = ", ".join(f"'{node.name}'" for node in nodes[:_NAMES_SHOWN])
+def listed(nodes: Sequence[Node]) -> str:
+    """The first few nodes by name, for a message."""
+    shown = ", ".join(f"'{node.name.strip() or node.id}'" for node in nodes[:_NAMES_SHOWN])
     return f"{shown} and {len(nodes) - _NAMES_SHOWN:,} more" if len(nodes) > _NAMES_SHOWN else shown

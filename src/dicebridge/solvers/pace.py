@@ -1,10 +1,14 @@
 """Keeps a solver to its time limit, and tells the user how it is getting on."""
 
+from collections.abc import Callable
 from time import monotonic
 
+from dicebridge.solvers.engine.tables import Outcome
 from dicebridge.solvers.interface import SolverSettings
 
 _SECONDS_BETWEEN_REPORTS = 2.0
+_SECONDS_PER_SLICE = 0.02
+_FIRST_SLICE = 2**12
 
 
 class OutOfTime(Exception):
@@ -12,7 +16,7 @@ class OutOfTime(Exception):
 
 
 class Pace:
-    """Solvers work in slices of a fraction of a second, and call `check` between them."""
+    """Compiled code cannot be interrupted, so solvers run it in slices of a fraction of a second."""
 
     def __init__(self, settings: SolverSettings) -> None:
         self.status = "Solving"
@@ -20,6 +24,7 @@ class Pace:
         self._started = self._reported = monotonic()
         self._compiling = self._has_compiled = False
         self._cancelled = False
+        self._steps = _FIRST_SLICE
 
     def announce_compilation(self, line: str) -> None:
         if not self._has_compiled:
@@ -29,6 +34,17 @@ class Pace:
     def cancel(self) -> None:
         """Stop every thread at its next check."""
         self._cancelled = True
+
+    def run_slice(self, work: Callable[[int], int]) -> int:
+        """Give `work` as many steps as suit one slice. Where it pauses must not affect any result."""
+        started, steps = monotonic(), self._steps
+        outcome = work(steps)
+        seconds = monotonic() - started
+        if seconds > 4 * _SECONDS_PER_SLICE:
+            self._steps = max(steps // 4, 1)
+        elif seconds < _SECONDS_PER_SLICE and outcome == Outcome.PAUSED:
+            self._steps = 2 * steps
+        return outcome
 
     def check(self) -> None:
         now = monotonic()

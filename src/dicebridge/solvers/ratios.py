@@ -5,7 +5,7 @@ from math import nan
 
 from dicebridge.net import Node, Ratio, Reward
 
-_ROUNDING = 1e-12
+ROUNDING = 1e-12  # A sum that is this small a share of one of its terms is zero.
 
 
 def evaluate(ratios: Iterable[Ratio], means: Mapping[Node, float]) -> dict[Ratio, float]:
@@ -20,7 +20,7 @@ def evaluate(ratios: Iterable[Ratio], means: Mapping[Node, float]) -> dict[Ratio
 def _rate(reward: Reward, means: Mapping[Node, float]) -> float:
     """Terms that cancel, as those of an unused pool do, give a clean zero."""
     rate = reward.rate(means)
-    noise = abs(rate) / _ROUNDING
+    noise = abs(rate) / ROUNDING
     if noise < abs(reward.time):
         return 0.0
     for node, weight in reward.weights.items():

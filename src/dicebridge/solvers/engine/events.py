@@ -4,8 +4,6 @@ It cuts a run into *observations*. Each is a row of quantities: the token time o
 of every transition and, last of all, the time that passed.
 """
 
-from enum import IntEnum
-
 import numpy as np
 
 from dicebridge.solvers.engine.clocks import remove_clock, start_clock, youngest_clock
@@ -21,18 +19,11 @@ from dicebridge.solvers.engine.firing import (
 )
 from dicebridge.solvers.engine.jit import Kernel, Record, Table, inlined, record_type, signed
 from dicebridge.solvers.engine.race import set_racing_degree, total_rate, winner
-from dicebridge.solvers.engine.tables import Index, Kind, Tables
+from dicebridge.solvers.engine.tables import Index, Kind, Outcome, Tables
 from dicebridge.solvers.engine.variates import below, draw_delay, exponential, uniform
 
 NO_TRANSITION = -1
 _REJECTIONS = 4
-
-
-class Outcome(IntEnum):
-    FINISHED = 0
-    PAUSED = 1
-    NEEDS_CLOCKS = 2
-    DEAD = 3
 
 
 RUN = record_type(
@@ -67,7 +58,7 @@ def simulate(net: Tables, runs: Table, clocks: Table, observations: Table, firin
             row = _choose_immediate(net, run, contenders)
         else:
             if not _update_delays(net, clocks, run):
-                return Outcome.NEEDS_CLOCKS.value
+                return Outcome.NEEDS_ROOM.value
             row = _await_timed(net, clocks, run)
             if row == NO_TRANSITION:
                 return Outcome.DEAD.value

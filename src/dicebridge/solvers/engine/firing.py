@@ -126,7 +126,7 @@ def find_contenders(net: Tables) -> int:
 @inlined
 def order_is_irrelevant(net: Tables) -> bool:
     """Whether any of the contenders may stand for all of them."""
-    return bool(net.ranks[net.contenders[0]].priority >= net.counts[0].orderless_priority)
+    return bool(net.ranks[net.contenders[0]].priority > net.counts[0].contested_priority)
 
 
 @inlined
@@ -189,4 +189,4 @@ def _next_occupied_rank(net: Tables, start: int) -> int:
     while bits == 0:
         word += 1
         bits = net.occupied_ranks[word]
-    return 64 * word + signed(trailing_zeros(bits))
+    return 64 * word + signed(trailing_zeros(bits))  # type: ignore[call-arg]

@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
+from math import inf
 from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from dicebridge.errors import Problem
 from dicebridge.net import (
     Deterministic,
     Distribution,
@@ -27,6 +29,7 @@ from dicebridge.net import (
 from dicebridge.solvers.engine import tables
 from dicebridge.solvers.engine.jit import Floats, Table
 from dicebridge.solvers.engine.tables import UNLIMITED, Index, Kind, Tables
+from dicebridge.solvers.interface import NetError
 
 _POOL_USERS = 4  # Watching a place costs less than a gate does while it has fewer users.
 
@@ -60,7 +63,11 @@ def flatten(net: Net) -> FlatNet:
     builder = _Builder(net, numbers)
     for transition in net.transitions:
         builder.add(transition)
-    return FlatNet(net, numbers, builder.finish())
+    try:
+        return FlatNet(net, numbers, builder.finish())
+    except OverflowError:
+        problem = Problem("the net has a token count or a priority beyond 64 bits", "Use smaller numbers.")
+        raise NetError(problem) from None
 
 
 class _Builder:
@@ -139,7 +146,7 @@ class _Builder:
         self._watchers.sort(key=itemgetter(0))
         timed = len(self._delays)
         return Tables(
-            counts=np.array([(_orderless_priority(self._net), False, 0, 0, 0)], tables.COUNTS),
+            counts=np.array([(_contested_priority(self._net), False, 0, 0, 0)], tables.COUNTS),
             places=self._places(),
             transitions=transitions,
             changes=np.array(self._changes, tables.CHANGE),
@@ -203,21 +210,20 @@ def _pools(net: Net) -> list[Place]:
     return [place for place, count in users.items() if count >= max(least, 2)]
 
 
-def _orderless_priority(net: Net) -> int:
-    """The lowest priority from which immediates cannot disable one another, or discard a delay in passing.
+def _contested_priority(net: Net) -> int:
+    """The highest priority at which an immediate may disable another, or discard a delay in passing.
 
-    They all fire sooner or later, and reach the same marking in any order.
+    Those above it all fire sooner or later, and reach the same marking in any order.
     """
-    contested = 0
-    highest_user: dict[Place, int] = {}
+    contested = 0.0
+    highest_user: dict[Place, float] = {}
     for transition in net.transitions:
-        timing = transition.timing
-        priority = UNLIMITED if isinstance(timing, Timed) else timing.priority
+        priority = inf if isinstance(transition.timing, Timed) else transition.timing.priority
         if transition.inhibitors:
             contested = max(contested, priority)
         for place in transition.inputs:
             other = highest_user.get(place, 0)
-            if other and min(other, priority) < UNLIMITED:
-                contested = max(contested, min(other, priority))
+            if contested < min(other, priority) < inf:
+                contested = min(other, priority)
             highest_user[place] = max(other, priority)
-    return contested + 1
+    return int(min(contested, np.iinfo(np.int64).max))

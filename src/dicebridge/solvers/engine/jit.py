@@ -9,11 +9,13 @@ from contextlib import suppress
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any, Generic, ParamSpec, TypeVar, cast
 
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.caching import FunctionCache
 from numpy.typing import NDArray
 
 Table = Any  # A NumPy array, mostly of records. Compiled code reads `table[row].field`.
@@ -60,7 +62,7 @@ class Kernel(Generic[_Arguments, _Result]):
         function.__qualname__ += f"_{_source_digest()}"
         self._compiled = _compile(function, nogil=True)
         with suppress(RuntimeError):  # Neither the package nor the user's cache folder is writable.
-            self._compiled.enable_caching()
+            self._compiled._cache = _QuickCache(function)  # type: ignore[no-untyped-call]
 
     def __call__(
         self, announce: Callable[[str], None], /, *arguments: _Arguments.args, **named: _Arguments.kwargs
@@ -69,6 +71,15 @@ class Kernel(Generic[_Arguments, _Result]):
             return cast(_Result, self._compiled(*arguments, **named))
         with event.install_listener("numba:compile", _Announcer(self._compiled, announce)):
             return cast(_Result, self._compiled(*arguments, **named))
+
+
+class _QuickCache(FunctionCache):
+    """Loads a kernel without first setting up the compiler, which takes as long as importing Numba does."""
+
+    def load_overload(self, signature: Any, target_context: Any) -> Any:
+        with suppress(OSError, EOFError, UnpicklingError):  # An unreadable entry is compiled again.
+            return self._load_overload(signature, target_context)  # type: ignore[no-untyped-call]
+        return None
 
 
 class _Announcer(event.Listener):

@@ -4,7 +4,6 @@ No marking is stored. A state is known by a 128-bit key that is linear in its ma
 the key by a fixed amount, and the cost of a state does not depend on the size of the net.
 """
 
-from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -20,16 +19,8 @@ from dicebridge.solvers.engine.firing import (
 )
 from dicebridge.solvers.engine.jit import Kernel, Record, Table, inlined, record_type, signed
 from dicebridge.solvers.engine.race import set_racing_degree
-from dicebridge.solvers.engine.tables import Index, Tables
+from dicebridge.solvers.engine.tables import Index, Outcome, Tables
 from dicebridge.solvers.engine.variates import scramble
-
-
-class Outcome(IntEnum):
-    FINISHED = 0
-    PAUSED = 1
-    NEEDS_ROOM = 2
-    DEAD = 3
-
 
 SEARCH = record_type(
     states=np.int64,

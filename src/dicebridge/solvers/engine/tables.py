@@ -28,6 +28,15 @@ class Kind(IntEnum):
     REPLAY = 6
 
 
+class Outcome(IntEnum):
+    """Why a kernel returned. Unless it has finished or the marking is dead, it can be called again."""
+
+    FINISHED = 0
+    PAUSED = 1
+    NEEDS_ROOM = 2
+    DEAD = 3
+
+
 # Each pair `first_x`, `end_x` is a range of rows in the table of x.
 
 PLACE = record_type(
@@ -85,7 +94,7 @@ RANK = record_type(
 )
 RUNNER = record_type(rate=np.float64, subtree_rate=np.float64, transition=Index)
 COUNTS = record_type(
-    orderless_priority=np.int64,  # From here up, the order in which immediates fire changes nothing.
+    contested_priority=np.int64,  # Above it, the order in which immediates fire changes nothing.
     prepared=np.bool_,
     busy_gates=Index,
     stale=Index,

@@ -12,17 +12,15 @@ from dicebridge.solvers.engine.reachability import (
     SEARCH,
     STATE,
     Graph,
-    Outcome,
     add_up,
     count_visits,
     explore,
 )
-from dicebridge.solvers.engine.tables import Index
+from dicebridge.solvers.engine.tables import Index, Outcome
 from dicebridge.solvers.exact.phases import Phases
 from dicebridge.solvers.interface import Estimate, NetError, Query, Solution, SolverName
 from dicebridge.solvers.pace import Pace
 
-_SLICE = 2**19  # Steps of the search between two looks at the time.
 _FIRST_ROOM = 2**12
 
 
@@ -49,7 +47,7 @@ class Chain:
     def explore(self, most_edges: int) -> bool:
         """Go on looking for states. Returns whether all have been found."""
         while not self._is_complete:
-            outcome = explore(self._pace.announce_compilation, self._net, self._graph, _SLICE)
+            outcome = self._pace.run_slice(self._advance)
             if outcome == Outcome.DEAD:
                 tokens = self._net.places["tokens"][: len(self._original.places)]
                 raise faults.deadlock(self._original, tokens.tolist())
@@ -61,6 +59,9 @@ class Chain:
                     return False
                 self._make_room(room)
         return True
+
+    def _advance(self, steps: int) -> int:
+        return explore(self._pace.announce_compilation, self._net, self._graph, steps)
 
     @property
     def _is_complete(self) -> bool:

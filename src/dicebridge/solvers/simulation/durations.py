@@ -17,7 +17,7 @@ from dicebridge.solvers.simulation.team import Team
 
 _FIRINGS_FOR_SAMPLES = 20_000_000
 _FEWEST_JOBS = 64
-_MOST_JOBS = 2**24  # They are all kept and sorted.
+_MOST_JOBS = 2**23  # They are all kept and sorted.
 _LEAST_GROWTH, _MOST_GROWTH = 1.25, 8.0
 
 
@@ -58,10 +58,9 @@ def estimate_percentiles(
         ranks = quantile_ranks(len(durations), percent, settings.confidence)
         low, value, high = durations.take(ranks, mode="clip").tolist()
         estimates[percent] = Estimate(value, (low, high))
-        if (high - low) / 2 > value * max(settings.accuracy / 100, RESOLUTION):
-            notes.append(
-                f"Percentile {percent:g} is less accurate than asked: few jobs take about that long."
-            )
+        is_bounded = team.streams[0].is_repetitive or (ranks[0] >= 0 and ranks[2] < len(durations))
+        if not is_bounded or (high - low) / 2 > value * max(settings.accuracy / 100, RESOLUTION):
+            notes.append(f"Percentile {percent:g} is less accurate than asked: few jobs take about as long.")
     if not team.regenerates:
         notes.append("One job affects the next, so the intervals of the percentiles may be too narrow.")
     return estimates, notes
@@ -90,7 +89,7 @@ def _shortfall(durations: Floats, percent: float, settings: SolverSettings) -> f
     count, accuracy = len(durations), max(settings.accuracy / 100, RESOLUTION)
     low, middle, high = quantile_ranks(count, percent, settings.confidence)
     if low < 0 or high >= count:
-        return 2.0
+        return 2.0  # Too few to bound it.
     half_width = (durations[high] - durations[low]) / 2
     if half_width == 0:
         return 0.0

@@ -14,6 +14,7 @@ import numpy as np
 from dicebridge.net import Deterministic, Exponential, Ratio, Replay, Timed
 from dicebridge.solvers.engine.flatten import FlatNet
 from dicebridge.solvers.engine.jit import Floats
+from dicebridge.solvers.ratios import ROUNDING
 from dicebridge.solvers.simulation.statistics import RESOLUTION, merge
 
 _OBSERVATIONS_PER_CONTROL = 8
@@ -40,17 +41,19 @@ class RatioTable:
         self._weights = np.array(weights)
 
     def residuals(self, observations: Floats, weights: Floats) -> Floats:
-        """What each observation adds to the relative error of each ratio. A reward of 0 adds nothing."""
-        rewards = np.add.reduceat(observations[:, self._columns] * self._weights, self._starts, axis=1)
+        """What each observation adds to the relative error of each ratio: nothing if that is 0 or nan."""
+        terms = observations[:, self._columns] * self._weights
+        rewards = np.add.reduceat(terms, self._starts, axis=1)
         totals = weights @ rewards
-        shares = rewards / np.where(totals == 0, np.inf, totals)
-        residuals: Floats = shares[:, 0::2] - shares[:, 1::2]
+        earns = np.abs(totals) > ROUNDING * np.maximum.reduceat(np.abs(weights @ terms), self._starts)
+        shares = rewards / np.where(earns, totals, 1.0)
+        residuals: Floats = (shares[:, 0::2] - shares[:, 1::2]) * (earns[0::2] & earns[1::2])
         return residuals
 
 
 class Estimator:
-    def __init__(self, flat: FlatNet, ratios: Sequence[Ratio]) -> None:
-        self._ratios = RatioTable(flat, ratios)
+    def __init__(self, flat: FlatNet, ratios: RatioTable) -> None:
+        self._ratios = ratios
         busy, fired, means = [], [], []
         takers = Counter(place for transition in flat.net.transitions for place in transition.inputs)
         for transition in flat.net.transitions:

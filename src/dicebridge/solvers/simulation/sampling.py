@@ -1,13 +1,13 @@
 """The two ways to get independent observations: whole jobs, or long batches after a warm-up."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from math import ceil, sqrt
 
 import numpy as np
 
-from dicebridge.net import Ratio, Replay, Timed
+from dicebridge.net import Replay, Timed
 from dicebridge.solvers.engine.jit import Floats
+from dicebridge.solvers.simulation.estimator import RatioTable
 from dicebridge.solvers.simulation.statistics import merge
 from dicebridge.solvers.simulation.stream import Experiment
 from dicebridge.solvers.simulation.team import Team
@@ -43,7 +43,7 @@ class Sampling(ABC):
 
     @property
     def unseen_error(self) -> float:
-        """A relative standard error to add, for events too rare to have shown yet."""
+        """By what share a result would move if one event happened that the run has not met."""
         return 0.0
 
     def grow(self, factor: float) -> None:
@@ -66,6 +66,7 @@ class Jobs(Sampling):
     def __init__(self, experiment: Experiment, threads: int | None) -> None:
         assert experiment.job_end
         team = Team(experiment, threads)
+        experiment.pace.status = "Simulating the first jobs"
         super().__init__(team, team.streams[0].observe(1, 1), 1)
         self._flat, self._job_end = experiment.flat, experiment.job_end
         self._largest_variance = 0.0
@@ -90,7 +91,7 @@ class Jobs(Sampling):
     def unseen_error(self) -> float:
         """A few jobs may all miss the rare one in which a slow task ends last, and then claim far too much.
 
-        So one more job is counted, which is late by the standard deviation of the least certain delay.
+        Such a job is late by about the standard deviation of the least certain delay.
         """
         return sqrt(self._largest_variance) / float(self._observations[:, -1].sum())
 
@@ -98,7 +99,7 @@ class Jobs(Sampling):
 class Batches(Sampling):
     """Two long runs. Each is warmed up and then cut into batches, which grow as the run does."""
 
-    def __init__(self, experiment: Experiment, threads: int | None, targets: Sequence[Ratio]) -> None:
+    def __init__(self, experiment: Experiment, threads: int | None, targets: RatioTable) -> None:
         team = Team(experiment, threads)
         experiment.pace.status = "Simulating the warm-up"
         shortest, elapsed = warm_up(team.streams[0], experiment, targets)

@@ -1,6 +1,7 @@
 """One run of a net, with random numbers of its own."""
 
 from dataclasses import dataclass
+from functools import partial
 from hashlib import blake2b
 
 import numpy as np
@@ -10,13 +11,13 @@ from dicebridge.errors import Problem
 from dicebridge.net import Transition
 from dicebridge.solvers import faults
 from dicebridge.solvers.engine.clocks import CLOCK
-from dicebridge.solvers.engine.events import NO_TRANSITION, RUN, Outcome, simulate
+from dicebridge.solvers.engine.events import NO_TRANSITION, RUN, simulate
 from dicebridge.solvers.engine.flatten import FlatNet
 from dicebridge.solvers.engine.jit import Floats, enlarged
+from dicebridge.solvers.engine.tables import Outcome
 from dicebridge.solvers.interface import NetError
 from dicebridge.solvers.pace import Pace
 
-_SLICE = 2**18  # Firings between two looks at the time.
 _LONGEST_INSTANT = 2**21  # In firings, before the net's own numbers are considered.
 _MOST_CLOCKS = 2**25
 _MOST_TOKENS = 2**61
@@ -80,19 +81,19 @@ class Stream:
     def _fill(self, observations: Floats, length: int) -> Floats:
         self._run["observations"], self._run["length"] = 0, length
         while self._run["observations"] < len(observations):
-            outcome = self._advance(observations)
+            outcome = self._pace.run_slice(partial(self._advance, observations))
             if outcome == Outcome.DEAD:
                 raise faults.deadlock(self._flat.net, self.tokens.tolist())
-            if outcome == Outcome.NEEDS_CLOCKS:
+            if outcome == Outcome.NEEDS_ROOM:
                 self._add_clocks()
-            if self.firings >= _SLICE:
+            if self.firings > _LONGEST_INSTANT:
                 self._check_health()
             self._pace.check()
         return observations
 
-    def _advance(self, observations: Floats) -> int:
+    def _advance(self, observations: Floats, firings: int) -> int:
         return simulate(
-            self._pace.announce_compilation, self._net, self._runs, self._clocks, observations, _SLICE
+            self._pace.announce_compilation, self._net, self._runs, self._clocks, observations, firings
         )
 
     def _add_clocks(self) -> None:
@@ -113,8 +114,8 @@ class Stream:
             raise faults.unbounded(self._flat.net.places[tokens.argmax()])
 
     def _busy_transitions(self) -> list[Transition]:
-        """Those that fire in one more slice. This spoils the stream."""
+        """Those that fire in a little while more. This spoils the stream."""
         self._net.transitions["firings"] = 0
         self._run["length"] = 0  # No observation ends, so the counts stay.
-        self._advance(np.zeros((0, 1)))
+        self._advance(np.zeros((0, 1)), 2**14 + 4 * len(self._net.transitions))
         return [self._flat.net.transitions[row] for row in np.flatnonzero(self._net.transitions["firings"])]

@@ -1,50 +1,59 @@
 """Runs a net until it has forgotten its initial marking, or shows that it never will."""
 
-from collections.abc import Sequence
+from math import log, sqrt
 
 import numpy as np
-from numpy.typing import NDArray
 
-from dicebridge.net import TIME, Net, Place, Ratio, Timed, token_time
+from dicebridge.net import Net, Place, Timed
 from dicebridge.solvers import faults
 from dicebridge.solvers.engine.flatten import FlatNet
+from dicebridge.solvers.engine.jit import Floats
 from dicebridge.solvers.simulation.estimator import RatioTable
-from dicebridge.solvers.simulation.statistics import serial_correlations
+from dicebridge.solvers.simulation.statistics import RESOLUTION, serial_correlations
 from dicebridge.solvers.simulation.stream import Experiment, Stream
 
 _BATCHES = 64
 _SHORTEST_BATCH = 128
-_MOST_CORRELATION = 0.25  # Two standard deviations of the correlation of 64 independent batches.
+_MOST_PLACE_CORRELATION = 0.7  # Places are many, so only a plain trend counts.
 _FIRINGS_BEFORE_BLAME = 2**23
+_GROWTH = 1.2  # From one round to the next. A queue at exactly its capacity grows by √2 on average.
 
 
-def warm_up(stream: Stream, experiment: Experiment, targets: Sequence[Ratio]) -> tuple[int, int]:
-    """Double the batches until they show neither trend nor correlation.
-
-    Returns their length, and that of the whole warm-up.
-    """
+def warm_up(stream: Stream, experiment: Experiment, targets: RatioTable) -> tuple[int, int]:
+    """Double the batches until the net has settled. Returns their length, and that of the whole warm-up."""
     flat = experiment.flat
-    # Whatever the targets are, the tokens have to settle too.
-    witnesses = RatioTable(flat, [*targets, token_time(*flat.net.places) / TIME])
     length, elapsed = 1 if experiment.job_end else max(_SHORTEST_BATCH, len(flat.numbers)), 0
-    markings = [stream.tokens]
+    seen = np.zeros(len(flat.numbers) + 1, bool)
+    markings = np.zeros(len(flat.net.places))
     while True:
         batches = stream.observe(_BATCHES, length)
         elapsed += _BATCHES * length
-        correlations = serial_correlations(witnesses.residuals(batches, np.ones(_BATCHES)))
-        if batches[:, -1].all() and correlations.max() < _MOST_CORRELATION:
-            return length, elapsed
-        markings.append(stream.tokens)
-        if stream.firings > _FIRINGS_BEFORE_BLAME:
-            _refuse_growth(flat, np.array(markings[-4:]))
+        seen |= batches[: _BATCHES // 2].any(axis=0)
+        breaks_new_ground = batches[:, ~seen].any()
+        seen |= batches.any(axis=0)
+        if batches[:, -1].all():
+            token_times, times = batches[:, : len(markings)], batches[:, -1:]
+            earlier, markings = markings, token_times.sum(axis=0) / times.sum()
+            deviations = (token_times - markings * times) / np.maximum(token_times.sum(axis=0), RESOLUTION)
+            is_level = serial_correlations(deviations).max(initial=0) < _MOST_PLACE_CORRELATION
+            if is_level and not breaks_new_ground and _are_uncorrelated(batches, targets):
+                return length, elapsed
+            if stream.firings > _FIRINGS_BEFORE_BLAME:
+                _refuse_growth(flat, earlier, markings)
         length *= 2
 
 
-def _refuse_growth(flat: FlatNet, markings: NDArray[np.int64]) -> None:
-    """Blame a place that has kept growing, to far more tokens than the net's own numbers explain."""
-    growing = (np.diff(markings, axis=0) > 0).all(axis=0)
-    suspects = np.flatnonzero(growing & (markings[-1] > flat.plausible_tokens))
-    for row in sorted(suspects, key=lambda row: -markings[-1, row]):
+def _are_uncorrelated(batches: Floats, targets: RatioTable) -> bool:
+    residuals = targets.residuals(batches, np.ones(len(batches)))
+    # Two standard deviations for one target, and more for many, so that independent batches mostly pass.
+    limit = sqrt(2 * log(8 * max(residuals.shape[1], 1)) / len(batches))
+    return bool(serial_correlations(residuals).max(initial=0) < limit)
+
+
+def _refuse_growth(flat: FlatNet, earlier: Floats, markings: Floats) -> None:
+    """Blame a place that is still growing, with far more tokens than the net's own numbers explain."""
+    suspects = np.flatnonzero(markings > np.maximum(_GROWTH * earlier, flat.plausible_tokens))
+    for row in sorted(suspects, key=lambda row: -markings[row]):
         if not _drains_freely(flat.net, flat.net.places[row]):
             raise faults.unbounded(flat.net.places[row])
 

@@ -1,0 +1,78 @@
+"""How the solvers' cost grows with a job, and what a whole `run` costs beside importing its libraries.
+
+python -m benchmarks.solvers_scaling [--seed N]
+"""
+
+import argparse
+import subprocess
+import sys
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks.import_speed import command_seconds, cpu_seconds, peak_bytes
+from benchmarks.jobs import Workload, random_job, random_model
+from benchmarks.solvers import SETTINGS, firing_rate
+from dicebridge.solvers import SolverName, solve
+from tests.support.environment import EXAMPLES
+
+LIBRARIES = "jinja2, lxml.etree, numba, numpy, pyecore.resources.xmi, rich.console, rich.table, typer"
+PEAK_MEMORY = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, capture_output=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
+def report_growth(workloads: list[Workload]) -> None:
+    print("\n| Job | Million firings/s | ms per job | Growth | Memory (kB) | Growth |\n" + "|---" * 6 + "|")
+    before = None
+    for workload in workloads:
+        work = partial(solve, workload.net, workload.query, replace(SETTINGS, solver=SolverName.SIMULATE))
+        work()
+        rate, job_firings = firing_rate(workload)
+        cost = (job_firings / rate, peak_bytes(work))
+        time_growth, memory_growth = (
+            (f"{new / old:.1f}" for new, old in zip(cost, before, strict=True)) if before else ("", "")
+        )
+        print(
+            f"| {workload.name} | {rate / 1e6:.0f} | {1000 * cost[0]:.3g} | {time_growth} | {cost[1] / 1000:,.0f} | {memory_growth} |"
+        )
+        before = cost
+
+
+def report_peak_memory(seed: int) -> None:
+    with TemporaryDirectory() as folder:
+        model = random_model(seed, 10, (100_000, 100_000), 512, Path(folder))
+        for times in ("exponential", "erlang:4"):
+            command = [sys.executable, "-m", "dicebridge", "run", str(model), "--task-times", times]
+            output = subprocess.run(
+                [sys.executable, "-c", PEAK_MEMORY, *command], check=True, capture_output=True
+            )
+            print(f"A whole run of a million {times} tasks peaks at {int(output.stdout) / 1000:.0f} MB.")
+
+
+def report_start_up() -> None:
+    imports = cpu_seconds(partial(subprocess.run, [sys.executable, "-c", f"import {LIBRARIES}"], check=True))
+    for example in sorted(EXAMPLES.glob("*.uml")):
+        seconds = command_seconds("run", example)
+        print(
+            f"run {example.name}: {seconds:.2f} s, {seconds / imports:.2f} times the imports' {imports:.2f} s."
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--seed", type=int, default=1, help="of the random jobs")
+    seed = parser.parse_args().seed
+    report_growth([random_job(seed, steps, (100, 100), 64) for steps in (20, 200, 2000)])
+    report_growth([random_job(seed, steps, (1, 10), 64) for steps in (20, 200, 2000)])
+    report_growth([random_job(seed, 10, (tasks, tasks), 64) for tasks in (100, 1000, 10_000, 100_000)])
+    print()
+    report_peak_memory(seed)
+    report_start_up()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,79 @@
+"""Imports, the cache of compiled code, progress and Ctrl-C, each in a process of its own."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from dicebridge.solvers import engine
+from tests.support.environment import ROOT
+
+ENDLESS_RUN = """
+from tests.support.nets import primes, solved
+solved(primes(100, 12), "simulate", accuracy=1e-6, threads=2, progress=lambda line: print(line, flush=True))
+"""
+ONE_KERNEL = """
+from engine.callee import answer
+from engine.jit import Kernel
+
+@Kernel
+def ask():
+    return answer()
+"""
+
+
+def python(code, folder=ROOT, **environment):
+    command = [sys.executable, "-B", "-c", code]
+    done = subprocess.run(command, cwd=folder, env=os.environ | environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.splitlines()
+
+
+def test_importing_the_solvers_loads_no_slow_library():
+    assert python("import sys, dicebridge.solvers; print({'numpy', 'numba'} & set(sys.modules))") == ["set()"]
+
+
+def test_a_cached_solver_needs_neither_the_compiler_nor_scipys_solvers():
+    code = """
+import sys
+from tests.support.nets import primes, solved
+for solver in ("exact", "simulate"):
+    solved(primes(10, 4), solver, progress=print)
+print({"numba.np.linalg", "scipy.linalg", "scipy.sparse"} & set(sys.modules))
+"""
+    python(code)
+    assert python(code) == ["set()"]
+
+
+def test_a_change_in_any_file_of_the_engine_is_compiled_and_announced_once(tmp_path):
+    package = tmp_path / "engine"
+    package.mkdir()
+    shutil.copy(Path(engine.__file__).with_name("jit.py"), package)
+    (package / "caller.py").write_text(ONE_KERNEL)
+
+    def run(answer):
+        (package / "callee.py").write_text(
+            f"from engine.jit import inlined\nanswer = inlined(lambda: {answer})"
+        )
+        lines = python(
+            "from engine.caller import ask; print(ask(print))", tmp_path, NUMBA_CACHE_DIR=str(tmp_path)
+        )
+        return [line.split()[0] for line in lines]
+
+    assert [run(1), run(1), run(2)] == [["Compiling", "1"], ["1"], ["Compiling", "2"]]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends SIGINT")
+def test_a_long_run_reports_progress_and_stops_on_ctrl_c():
+    options = {"cwd": ROOT, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", ENDLESS_RUN], **options) as process:
+        try:
+            assert any(line.startswith("Simulating: ±") for line in process.stdout)
+            process.send_signal(signal.SIGINT)
+            assert process.communicate(timeout=30)[1].endswith("KeyboardInterrupt\n")
+        finally:
+            process.kill()
