@@ -71,7 +71,8 @@ def test_a_script_needs_no_main_guard_and_its_model_need_not_stay_on_disk(tmp_pa
 
 @posix_only
 @pytest.mark.parametrize("how", ["Ctrl-C", "kill"])
-def test_a_stopped_sweep_leaves_its_rows_and_no_process(tmp_path, how):
+def test_a_stopped_sweep_leaves_its_rows_and_no_process(tmp_path, monkeypatch, how):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
     command = [sys.executable, "-m", "dicebridge", "sweep", one_step(tmp_path), "-o", tmp_path / "out.csv"]
     command += ["-D", "cores=1:100", "-D", "tasks=1:200", "--jobs", "2"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True) as process:
@@ -91,5 +92,6 @@ def test_a_stopped_sweep_leaves_its_rows_and_no_process(tmp_path, how):
             "Interrupted. Run the same command again to resume."
         ]
     assert workers
+    assert not list(tmp_path.glob("dicebridge-*/parcel"))
     assert all(worker.status() == psutil.STATUS_ZOMBIE for worker in psutil.wait_procs(workers, timeout=1)[1])
     assert [path.suffix for path in tmp_path.glob("out.csv*")] == [".partial"]

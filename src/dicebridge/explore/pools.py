@@ -1,6 +1,7 @@
 """Places where batches of configurations are solved: other cores, or a Dask cluster."""
 
 import os
+import shutil
 import signal
 import threading
 import time
@@ -52,7 +53,8 @@ class LocalPool:
                 return self._send(configurations)
             except BrokenProcessPool:
                 self._executor.shutdown(kill_workers=True)
-        self._executor = ProcessPoolExecutor(self._processes, initializer=_serve, initargs=[os.getpid()])
+        origin = (os.getpid(), self._folder.name)
+        self._executor = ProcessPoolExecutor(self._processes, initializer=_serve, initargs=origin)
         with _interrupts_ignored():  # The processes start now, and inherit this.
             return self._send(configurations)
 
@@ -128,12 +130,13 @@ def _interrupts_ignored() -> Iterator[None]:
         signal.signal(signal.SIGINT, handler)
 
 
-def _serve(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and end with it even if it is killed."""
+def _serve(parent: int, folder: str) -> None:
+    """Leave Ctrl-C to the parent, and if that is killed, clear up after it and end."""
 
     def watch() -> None:
         while os.getppid() == parent:
             time.sleep(1)
+        shutil.rmtree(folder, ignore_errors=True)
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
