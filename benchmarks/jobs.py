@@ -59,5 +59,17 @@ def random_job(
         return from_model(name, random_model(seed, steps, tasks, cores, Path(folder), tez), **options)
 
 
+def fork_job(steps: int, tasks: int, cores: int, ranked: bool) -> Workload:
+    """All steps wait for the same cores at once, with equal priorities or each with its own."""
+    job = SparkJob(cores)
+    for step in range(steps):
+        job.step(f"step {step}", tasks, 1 + step % 7, priority=step if ranked else 0)
+    name = (
+        f"{steps:,} {'ranked' if ranked else 'equal'} steps side by side, {tasks} tasks each, {cores} cores"
+    )
+    with TemporaryDirectory() as folder:
+        return from_model(name, job.save(Path(folder)))
+
+
 def _log_uniform(random: Random, low: float, high: float) -> float:
     return exp(random.uniform(log(low), log(high)))

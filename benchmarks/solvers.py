@@ -1,6 +1,6 @@
 """CPU time to ±1 % at 98 % confidence on one core, and firings per second, against tuned WNSIM.
 
-python -m benchmarks.solvers [--quick] [--seed N] [--only exponential|erlang|steady]
+python -m benchmarks.solvers [--quick] [--seed N] [--only exponential|erlang]
 
 WNSIM is charged for its own process only, and watches only the targets. Our solvers are charged for all of
 `solve`, with the per-step table.
@@ -14,12 +14,10 @@ from statistics import fmean, geometric_mean
 from time import process_time
 
 from benchmarks.jobs import Workload, example, random_job
-from dicebridge.net import Deterministic, Exponential
 from dicebridge.solvers import Solution, SolverName, SolverSettings, greatspn, solve
 from dicebridge.solvers.engine.flatten import flatten
 from dicebridge.solvers.pace import Pace
 from dicebridge.solvers.simulation.stream import Experiment, Stream
-from tests.support import nets
 
 SETTINGS = SolverSettings(accuracy=1, confidence=98, threads=1, timeout=3600)
 SEEDS = 5  # The time to stop is random, so it is a mean.
@@ -52,18 +50,6 @@ def erlang_jobs(seed: int, quick: bool) -> Iterator[Workload]:
         yield random_job(seed, 200, (1, 100), 64, task_times="erlang:10")
 
 
-def steady_nets(seed: int, quick: bool) -> Iterator[Workload]:
-    cases = {
-        "open: M/M/1 at 70 % load": nets.queue(0.7, Exponential(1)),
-        "open: M/M/8 at 80 % load": nets.queue(6.4, Exponential(1), 8),
-        "open: M/D/1 at 70 % load": nets.queue(0.7, Deterministic(1)),
-        "closed: 20 machines, 2 repairmen": nets.repairman(20, Exponential(10), Exponential(1), 2),
-        "closed: the same, fixed repair time": nets.repairman(20, Exponential(10), Deterministic(1), 2),
-    }
-    for name, case in cases.items():
-        yield Workload(name, case.net, case.query())
-
-
 def timed_solve(workload: Workload, solver: SolverName) -> tuple[float, Solution]:
     solve(workload.net, workload.query, replace(SETTINGS, solver=solver, accuracy=100))  # Loads the code.
     seconds = []
@@ -85,7 +71,8 @@ def firing_rate(workload: Workload) -> tuple[float, int]:
 
 
 def timed_wnsim(workload: Workload) -> tuple[float, greatspn.GreatSpnSolution]:
-    query, seconds = replace(workload.query, details=()), list[float]()
+    query = replace(workload.query, details=())
+    seconds: list[float] = []
     while len(seconds) < SEEDS and sum(seconds) < WNSIM_SECONDS:
         solution = greatspn.solve(workload.net, query, replace(SETTINGS, seed=len(seconds)))
         assert solution.cpu_seconds, "WNSIM must run on this machine"
@@ -112,7 +99,7 @@ def compare(workload: Workload) -> tuple[float, float, float]:
 
 
 def main() -> None:
-    suites = {"exponential": exponential_jobs, "erlang": erlang_jobs, "steady": steady_nets}
+    suites = {"exponential": exponential_jobs, "erlang": erlang_jobs}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--quick", action="store_true", help="only the small cases")
     parser.add_argument("--seed", type=int, default=1, help="of the random jobs")

@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.import_speed import command_seconds, cpu_seconds, peak_bytes
-from benchmarks.jobs import Workload, random_job, random_model
+from benchmarks.jobs import Workload, fork_job, random_job, random_model
 from benchmarks.solvers import SETTINGS, firing_rate
 from dicebridge.solvers import SolverName, solve
 from tests.support.environment import EXAMPLES
@@ -26,20 +26,16 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 
 
 def report_growth(workloads: list[Workload]) -> None:
-    print("\n| Job | Million firings/s | ms per job | Growth | Memory (kB) | Growth |\n" + "|---" * 6 + "|")
+    """Each job has ten times the steps or the tasks of the one before. Memory is that of a whole solve."""
     before = None
     for workload in workloads:
         work = partial(solve, workload.net, workload.query, replace(SETTINGS, solver=SolverName.SIMULATE))
         work()
         rate, job_firings = firing_rate(workload)
-        cost = (job_firings / rate, peak_bytes(work))
-        time_growth, memory_growth = (
-            (f"{new / old:.1f}" for new, old in zip(cost, before, strict=True)) if before else ("", "")
-        )
-        print(
-            f"| {workload.name} | {rate / 1e6:.0f} | {1000 * cost[0]:.3g} | {time_growth} | {cost[1] / 1000:,.0f} | {memory_growth} |"
-        )
-        before = cost
+        milliseconds, kilobytes = 1000 * job_firings / rate, peak_bytes(work) / 1000
+        growth = f"{milliseconds / before[0]:.1f} | {kilobytes / before[1]:.1f}" if before else "|"
+        print(f"| {workload.name} | {rate / 1e6:.0f} | {milliseconds:.3g} | {kilobytes:,.0f} | {growth} |")
+        before = milliseconds, kilobytes
 
 
 def report_peak_memory(seed: int) -> None:
@@ -55,19 +51,21 @@ def report_peak_memory(seed: int) -> None:
 
 def report_start_up() -> None:
     imports = cpu_seconds(partial(subprocess.run, [sys.executable, "-c", f"import {LIBRARIES}"], check=True))
+    print(f"Importing the libraries: {imports:.2f} s.")
     for example in sorted(EXAMPLES.glob("*.uml")):
         seconds = command_seconds("run", example)
-        print(
-            f"run {example.name}: {seconds:.2f} s, {seconds / imports:.2f} times the imports' {imports:.2f} s."
-        )
+        print(f"run {example.name}: {seconds:.2f} s, or {seconds / imports:.2f} times the imports.")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--seed", type=int, default=1, help="of the random jobs")
     seed = parser.parse_args().seed
+    print("| Job | Million firings/s | Time per job (ms) | Memory (kB) | Time grows | Memory grows |")
+    print("|---" * 6 + "|")
     report_growth([random_job(seed, steps, (100, 100), 64) for steps in (20, 200, 2000)])
-    report_growth([random_job(seed, steps, (1, 10), 64) for steps in (20, 200, 2000)])
+    for ranked in (False, True):
+        report_growth([fork_job(steps, 100, 64, ranked) for steps in (20, 200, 2000)])
     report_growth([random_job(seed, 10, (tasks, tasks), 64) for tasks in (100, 1000, 10_000, 100_000)])
     print()
     report_peak_memory(seed)

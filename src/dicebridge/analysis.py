@@ -5,6 +5,7 @@ from dataclasses import replace
 from math import inf
 
 from dicebridge import solvers, vsl
+from dicebridge.capacity import require_capacity
 from dicebridge.errors import InputError, Location, Problem, SolverError
 from dicebridge.metrics import Plan, Requirement, Result, SolverReport, Status
 from dicebridge.metrics.requests import quantities_from
@@ -96,6 +97,7 @@ class Analysis:
 
     def _solve(self, settings: SolverSettings) -> Result:
         try:
+            require_capacity(self.translation, settings)
             return self.result(solvers.solve(self.translation.net, self.plan.query, settings))
         except NetError as error:
             raise SolverError(*(self._located(problem, error) for problem in error.problems)) from None

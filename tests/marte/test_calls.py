@@ -117,7 +117,7 @@ def test_calls_nest_a_thousand_deep(tmp_path):
 
 
 def test_calls_that_multiply_without_end_are_refused(tmp_path):
-    with pytest.raises(InputError, match="more than 100,000 nodes"):
+    with pytest.raises(InputError, match="over 100,000 nodes"):
         exact(nested(40, "call1", "call2"), tmp_path)
 
 

@@ -77,3 +77,17 @@ def test_a_long_run_reports_progress_and_stops_on_ctrl_c():
             assert process.communicate(timeout=30)[1].endswith("KeyboardInterrupt\n")
         finally:
             process.kill()
+
+
+def test_ctrl_c_is_not_lost_in_a_callback_of_the_compiler():
+    code = """
+import ctypes
+from dicebridge.solvers.engine.jit import Kernel
+def interrupt():
+    raise KeyboardInterrupt
+try:
+    Kernel(lambda: 1)(lambda line: ctypes.CFUNCTYPE(None)(interrupt)())
+except KeyboardInterrupt:
+    print("stopped")
+"""
+    assert python(code) == ["stopped"]

@@ -4,8 +4,9 @@ Compiled code never allocates: Python hands it every table. So it runs without N
 whose atomic updates would cost more than a firing does.
 """
 
-from collections.abc import Callable
-from contextlib import suppress
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
@@ -69,7 +70,7 @@ class Kernel(Generic[_Arguments, _Result]):
     ) -> _Result:
         if self._compiled.overloads:
             return cast(_Result, self._compiled(*arguments, **named))
-        with event.install_listener("numba:compile", _Announcer(self._compiled, announce)):
+        with _keeping_ctrl_c(), event.install_listener("numba:compile", _Announcer(self._compiled, announce)):
             return cast(_Result, self._compiled(*arguments, **named))
 
 
@@ -97,6 +98,21 @@ class _Announcer(event.Listener):
 
     def on_end(self, ended: Any) -> None:
         """The next line of status follows soon enough."""
+
+
+@contextmanager
+def _keeping_ctrl_c() -> Iterator[None]:
+    """Python drops a KeyboardInterrupt that arrives inside one of LLVM's callbacks. Raise it afterwards."""
+    dropped: list[Any] = []
+    previous, sys.unraisablehook = sys.unraisablehook, dropped.append
+    try:
+        yield
+    finally:
+        sys.unraisablehook = previous
+        for unraisable in dropped:
+            if isinstance(unraisable.exc_value, KeyboardInterrupt):
+                raise KeyboardInterrupt from None
+            previous(unraisable)
 
 
 @cache
