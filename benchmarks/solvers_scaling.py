@@ -17,7 +17,7 @@ from benchmarks.solvers import SETTINGS, firing_rate
 from dicebridge.solvers import SolverName, solve
 from tests.support.environment import EXAMPLES
 
-LIBRARIES = "jinja2, lxml.etree, numba, numpy, pyecore.resources.xmi, rich.console, rich.table, typer"
+LIBRARIES = "jinja2, lxml.etree, numba, numpy, pyecore.resources.xmi, typer"
 PEAK_MEMORY = """
 import resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True, capture_output=True)

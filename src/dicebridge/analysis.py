@@ -1,6 +1,7 @@
 """One configuration of a scenario, from its net to its result."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from math import inf
 
@@ -62,6 +63,8 @@ class Analysis:
     def solve(self) -> Result:
         """While an interval straddles the limit of a requirement, solve again more accurately."""
         asked = self.settings.solver
+        with self._faults_located():
+            require_capacity(self.translation, asked)
         result = self._solve(asked)
         reached = min(asked.accuracy, _accuracy_of(result))  # A short job overshoots what was asked.
         for factor in _REFINEMENTS:
@@ -96,9 +99,13 @@ class Analysis:
         )
 
     def _solve(self, settings: SolverSettings) -> Result:
-        try:
-            require_capacity(self.translation, settings)
+        with self._faults_located():
             return self.result(solvers.solve(self.translation.net, self.plan.query, settings))
+
+    @contextmanager
+    def _faults_located(self) -> Iterator[None]:
+        try:
+            yield
         except NetError as error:
             raise SolverError(*(self._located(problem, error) for problem in error.problems)) from None
 

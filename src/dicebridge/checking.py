@@ -47,6 +47,7 @@ class _Use:
     meaning: str
     unit: str
     is_output: bool
+    is_whole_value: bool
 
 
 def check_scenario(scenario: Scenario, variables: Variables, settings: Settings) -> CheckReport:
@@ -82,11 +83,13 @@ def _variable_reports(
         declaration, value = scenario.declarations.get(name), None
         with suppress(vsl.VslError):
             value = bindings.number(vsl.Variable(name))
+        # A count of cores is no time, though the formula for a time may use it.
+        telling = [use for use in found if use.is_whole_value] or found
         yield VariableReport(
             name,
             is_output=declaration.is_output if declaration else any(use.is_output for use in found),
-            meaning="; ".join(dict.fromkeys(use.meaning for use in found if use.meaning)),
-            unit=", ".join(dict.fromkeys(use.unit for use in found if use.unit)),
+            meaning="; ".join(dict.fromkeys(use.meaning for use in telling if use.meaning)),
+            unit=", ".join(dict.fromkeys(use.unit for use in telling if use.unit)),
             default=declaration.default_text if declaration else None,
             value=value,
             users=tuple(dict.fromkeys(use.user for use in found)),
@@ -97,9 +100,11 @@ def _uses_in(application: Element) -> Iterator[tuple[str, _Use]]:
     for feature_name in (name for name in application.value_lines if name != "context"):
         feature = application.metaclass.features[feature_name]
         for value in application.texts(feature_name):
-            unit, is_output = "", False
+            unit, is_output, is_whole_value = "", False, False
             with suppress(vsl.VslError):
                 quantity = vsl.Quantity.of(vsl.parse(value.text))
                 unit, is_output = quantity.unit or feature.unit, quantity.source == "calc"
+                is_whole_value = isinstance(quantity.amount, vsl.Variable)
+            use = _Use(f"{application.name}.{feature_name}", feature.meaning, unit, is_output, is_whole_value)
             for name in vsl.VARIABLE.findall(value.text):
-                yield name, _Use(f"{application.name}.{feature_name}", feature.meaning, unit, is_output)
+                yield name, use

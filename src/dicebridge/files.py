@@ -2,6 +2,8 @@
 
 import shutil
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from dicebridge import limits
@@ -29,17 +31,30 @@ def read_text(path: Path) -> str:
 
 
 def write_atomically(path: Path, content: bytes) -> None:
-    """Give `path` its new content in one step, so that a failure leaves the old content whole."""
+    with replacing(path) as draft:
+        draft.write_bytes(content)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A draft to write, which then replaces `path` in one step. A failure leaves the old content whole."""
     target = path.resolve()  # A symbolic link keeps pointing at the file.
     draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
+    with writing(path):
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
-            draft.write_bytes(content)
+            yield draft
             if target.exists():
                 shutil.copymode(target, draft)
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Tells the user of a failure to write, as a problem with `path`."""
+    try:
+        yield
     except OSError as error:
         raise bad_input(f"cannot be written: {error.strerror}", "Check the path.", Location(path)) from None

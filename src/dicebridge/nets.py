@@ -10,9 +10,8 @@ from dicebridge.analysis import Analysis
 from dicebridge.eclipse.trace_file import TraceFile
 from dicebridge.errors import InputError, Location, Problem, SolverError, suggest
 from dicebridge.formats import Written, read_net, write_net
-from dicebridge.formats.names import listed
 from dicebridge.metrics import Result, SolverReport
-from dicebridge.net import TIME, Net, Node, Place, Reward
+from dicebridge.net import TIME, Net, Node, Place, Reward, listed
 from dicebridge.rules import Translation, rule_sets
 from dicebridge.settings import Options, Settings
 from dicebridge.solvers.interface import NetError, Query, Solution

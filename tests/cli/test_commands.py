@@ -110,6 +110,13 @@ def test_check_explains_variables_and_counts():
     assert {"name": "subtract", "tasks": 30, "reason": "as its input candidates"} in report["task_counts"]
 
 
+def test_a_variable_in_a_formula_does_not_take_its_unit(tmp_path):
+    job = SparkJob(cores="$cores").step("a", 4, "(expr=100+2*$cores,unit=ms)")
+    (cores,) = dicebridge_json("check", job.save(tmp_path), "-D", "cores=2")["variables"]
+    assert (cores["unit"], cores["meaning"]) == ("", "cores of the node")
+    assert "a.hostDemand" in cores["users"]
+
+
 def test_check_lists_the_variables_that_it_lacks(tmp_path):
     outcome = dicebridge("check", SparkJob(cores="$c").step("a", "$n").save(tmp_path), status=2)
     assert "a.numTasks" in outcome.stdout

@@ -108,6 +108,14 @@ def test_the_exit_status_gates_a_build(tmp_path, command):
     command_line.dicebridge(command, model, "--require", "U<=10%", status=1)
 
 
+@pytest.mark.parametrize(("cores", "status"), [(4, 0), (1, 1)])
+def test_a_saved_launch_or_net_gates_a_build_too(tmp_path, cores, status):
+    model = one_step(tmp_path, respT=["(value=4,unit=s,statQ=max,source=req)"], sparkDefaultParallelism=8)
+    dicebridge.run(model, {"cores": cores}, dice_files=tmp_path)
+    command_line.dicebridge("run", tmp_path / "job.def.xmi", "--json", status=status)
+    command_line.dicebridge("solve", tmp_path / "job.anm.xmi", "--model", model, status=status)
+
+
 def test_what_cannot_be_checked_never_passes(tmp_path):
     with pytest.raises(InputError, match="p95 <= 1 s cannot be checked"):
         dicebridge.run(EXAMPLES / "shop.uml", require="p95<=1s")

@@ -36,7 +36,7 @@ class Remote:
 
     def url(self, script=None):
         folder = stand_in(self.home / "Great SPN's; $(x)", script or replay("fork-join.out"))
-        return f"ssh://ana@127.0.0.1:{self.port}{folder}"
+        return f"ssh://user@127.0.0.1:{self.port}{folder}"
 
 
 async def copy(source, target):
@@ -190,7 +190,7 @@ def test_from_a_running_event_loop(remote):
 @pytest.mark.parametrize(
     ("url", "message"),
     [
-        ("ssh://ana:hunter2@127.0.0.1:{port}/opt", "holds a password"),
+        ("ssh://user:hunter2@127.0.0.1:{port}/opt", "holds a password"),
         ("ssh://127.0.0.1:folder", "bad host or port"),
         ("ssh:///opt", "names no host"),
     ],

@@ -60,6 +60,7 @@ CASES = [
 
 
 def admit(model, rate):
+    """Without the solve, which is long this close to capacity."""
     analysis = Analysis.of(*prepare(model, {"rate": rate}, None, None), Settings())
     require_capacity(analysis.translation, analysis.settings.solver)
     return True
@@ -69,7 +70,7 @@ def admit(model, rate):
 @pytest.mark.parametrize("load", [1, 1.05, 1000])
 def test_overload_names_the_resource_and_its_rate(tmp_path, sketch, resource, capacity, load):
     with pytest.raises(InputError) as caught:
-        admit(sketch().save(tmp_path), load * capacity)
+        dicebridge.run(sketch().save(tmp_path), {"rate": load * capacity})
     (problem,) = caught.value.problems
     assert problem.location.element == resource
     stated = re.search(r"is saturated: it can hold (?:at most|about) (\S+) jobs a second", problem.message)

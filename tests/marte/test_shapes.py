@@ -43,6 +43,11 @@ def test_time_of_a_shape(tmp_path, paths, time, population):
     assert measure(result, "Main", "throughput") == pytest.approx(population / (time + 2))
 
 
+def test_an_activity_with_no_resource_has_no_utilization(tmp_path):
+    result = exact(with_unit_steps("start > A > end", closed(1)), tmp_path)
+    assert [metric.measure for metric in result.metrics] == ["respT", "throughput"]
+
+
 @pytest.mark.parametrize(
     ("paths", "inside", "held"),
     [

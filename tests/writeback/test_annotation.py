@@ -45,7 +45,7 @@ def test_what_is_always_reported_is_added_and_later_replaced(tmp_path):
         ("utilization", "(value=50,unit=%,statQ=mean,source=calc)"),
     ]
     [comment] = root.xpath("//ownedComment/body/text()")
-    assert "Solver: exact\nInputs: t=4\n" in comment
+    assert "Solver: exact\nInputs: t = 4\n" in comment
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
@@ -137,7 +137,7 @@ def test_a_loaded_model_can_be_annotated_again(tmp_path):
     loaded = dicebridge.load(model)
     for cores in (2, 3):
         dicebridge.run(loaded, {"cores": cores}, annotate=model)
-    assert "cores=3" in model.read_text()
+    assert "cores = 3" in model.read_text()
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX links and modes")

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Exit, Option
 
 from dicebridge.cli.options import ModelOptions, SolverOptions
+from dicebridge.metrics import Result, Status
 from dicebridge.settings import Options
 
 REQUIREMENT_NOT_MET = 1  # An exit status.
@@ -37,3 +38,8 @@ def all_options(
     source: ModelOptions, solving: SolverOptions, goals: Goals, progress: Callable[[str], None]
 ) -> Options:
     return source.options | solving.options | {"progress": progress, "percentiles": goals.percentiles}
+
+
+def exit_unless_met(*results: Result) -> None:
+    if any(result.status is not Status.MET for result in results):
+        raise Exit(REQUIREMENT_NOT_MET)

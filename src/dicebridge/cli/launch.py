@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from dicebridge import launches
+from dicebridge.cli.goals import exit_unless_met
 from dicebridge.cli.options import ModelOptions, SolverOptions
 from dicebridge.cli.result_view import print_result
 from dicebridge.cli.terminal import print_json, print_problems, status_line
+from dicebridge.readable import assignments
 
 
 def run_launch(
@@ -36,8 +38,9 @@ def run_launch(
     if as_json:
         objects = [result.as_dict() for result in results]
         print_json(objects[0] if len(objects) == 1 else {"configurations": objects})
-        return
-    for number, result in enumerate(results, start=1):
-        inputs = ", ".join(f"{name}={value:.12g}" for name, value in result.inputs.items())
-        print("\n" * (number > 1) + f"Configuration {number} of {len(results)}: {inputs}")
-        print_result(result)
+    else:
+        for number, result in enumerate(results, start=1):
+            gap = "\n" * (number > 1)
+            print(f"{gap}Configuration {number} of {len(results)}: {assignments(result.inputs)}")
+            print_result(result)
+    exit_unless_met(*results)

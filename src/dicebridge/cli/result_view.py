@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import typer
 
 from dicebridge.cli.terminal import print_table
-from dicebridge.metrics import Metric, Result, Status, StepMetrics, Verdict
+from dicebridge.metrics import Metric, Result, SolverReport, Status, StepMetrics, Verdict
 from dicebridge.readable import between, seconds, significant
 
 _MOST_STEPS = 25
@@ -15,29 +15,28 @@ _COLOURS = {Status.MET: "green", Status.UNDECIDED: "yellow", Status.NOT_MET: "re
 def print_result(result: Result) -> None:
     typer.secho(f"{result.scenario} takes {seconds(result.response_time)} on average.", bold=True)
     if result.measured_times:
-        print(f"The model records real runs of {', '.join(map(seconds, result.measured_times))}.")
+        times = ", ".join(map(seconds, result.measured_times))
+        print(f"Real runs, each with its own inputs, took {times}.")
     print()
-    confidence = result.solver.confidence
     print_table(
-        [
-            "Element",
-            "Metric",
-            "Variable",
-            ">Value",
-            "Unit",
-            f"{confidence:g} % interval" if confidence else "",
-        ],
+        ["Element", "Metric", "Variable", ">Value", "Unit", interval_heading(result.solver)],
         map(_metric_row, (*result.metrics, *result.percentiles)),
     )
     if result.steps:
         print()
         _print_steps(result.steps)
-    print(f"\nSolver: {', '.join(filter(None, (result.solver.name, result.solver.effort)))}.")
-    for assumption in result.assumptions:
-        print(assumption)
+    print_basis(result.solver, result.assumptions)
     if result.requirements:
         print()
         print_verdicts(result.requirements)
+
+
+def interval_heading(solver: SolverReport) -> str:
+    return f"{solver.confidence:g} % interval" if solver.confidence else ""
+
+
+def print_basis(solver: SolverReport, assumptions: Sequence[str]) -> None:
+    print(f"\nSolver: {', '.join(filter(None, (solver.name, solver.effort)))}.", *assumptions, sep="\n")
 
 
 def print_verdicts(verdicts: Sequence[Verdict]) -> None:

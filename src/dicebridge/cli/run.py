@@ -1,15 +1,14 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Exit, Option
+from typer import Option
 
 from dicebridge import api
-from dicebridge.cli.goals import REQUIREMENT_NOT_MET, Goals, all_options
+from dicebridge.cli.goals import Goals, all_options, exit_unless_met
 from dicebridge.cli.options import AsJson, ModelOptions, SolverOptions
 from dicebridge.cli.result_view import print_result
 from dicebridge.cli.terminal import print_json, print_problems, status_line
 from dicebridge.errors import Location, bad_input
-from dicebridge.metrics import Status
 
 
 def run(
@@ -62,8 +61,7 @@ def run(
         print_json(result.as_dict())
     else:
         print_result(result)
-    if result.status is not Status.MET:
-        raise Exit(REQUIREMENT_NOT_MET)
+    exit_unless_met(result)
 
 
 def _is_launch(path: Path) -> bool:

@@ -4,11 +4,12 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from dicebridge.cli.goals import exit_unless_met
 from dicebridge.cli.options import AsJson, NetFile, SolverOptions
-from dicebridge.cli.result_view import print_result
+from dicebridge.cli.result_view import interval_heading, print_basis, print_result
 from dicebridge.cli.terminal import print_json, print_problems, print_table, status_line
 from dicebridge.errors import bad_input
-from dicebridge.readable import significant
+from dicebridge.readable import between, significant
 
 if TYPE_CHECKING:
     from dicebridge.nets import NetResult
@@ -55,23 +56,21 @@ def solve(
     else:
         print_problems("warning", result.warnings)
         print_json(result.as_dict()) if as_json else print_result(result)
+        exit_unless_met(result)
 
 
 def _print_nodes(result: "NetResult") -> None:
-    confidence = result.solver.confidence
     print_table(
-        ["Node", "Measure", ">Value", "Unit", f"{confidence:g} % interval" if confidence else ""],
+        ["Node", "Measure", ">Value", "Unit", interval_heading(result.solver)],
         (
             [
                 " ".join(metric.name.split()) or metric.element,
                 metric.measure,
                 significant(metric.value, 5),
                 metric.unit,
-                " to ".join(significant(bound, 5) for bound in metric.interval or ()),
+                between(metric.interval),
             ]
             for metric in result.metrics
         ),
     )
-    print(f"\nSolver: {', '.join(filter(None, (result.solver.name, result.solver.effort)))}.")
-    for assumption in result.assumptions:
-        print(assumption)
+    print_basis(result.solver, result.assumptions)

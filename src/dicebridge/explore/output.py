@@ -1,15 +1,14 @@
 """A sweep as CSV or JSON, written row by row."""
 
 import csv
-import uuid
 from pathlib import Path
 from typing import TextIO
 
 import orjson
 
-from dicebridge.errors import Location, bad_input
 from dicebridge.explore.columns import Cell
 from dicebridge.explore.sweeps import Sweep
+from dicebridge.files import replacing
 
 SUFFIXES = (".csv", ".json")
 
@@ -19,16 +18,8 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 def write_sweep(sweep: Sweep, path: Path) -> None:
     """In the format that the suffix names. A failure leaves the file as it was."""
     write = write_json if path.suffix.lower() == ".json" else write_csv
-    target = path.resolve()
-    draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
-        with draft.open("w", encoding="utf-8", errors="replace", newline="") as file:
-            write(sweep, file)
-        draft.replace(target)
-    except OSError as error:
-        raise bad_input(f"cannot be written: {error.strerror}", "Check the path.", Location(path)) from None
-    finally:
-        draft.unlink(missing_ok=True)
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", errors="replace", newline="") as file:
+        write(sweep, file)
 
 
 def write_csv(sweep: Sweep, file: TextIO) -> None:

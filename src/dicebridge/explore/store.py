@@ -3,8 +3,8 @@
 import glob
 import weakref
 from array import array
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from hashlib import sha256
 from importlib.metadata import version
 from os import SEEK_END
@@ -15,10 +15,10 @@ from typing import Any, overload
 
 import orjson
 
-from dicebridge.errors import Location, bad_input
 from dicebridge.explore.dispatch import Finished
 from dicebridge.explore.grid import Grid
 from dicebridge.explore.study import Row, Study
+from dicebridge.files import writing
 
 _BYTES_IN_MEMORY = 2**20
 _ABSENT = -1
@@ -76,7 +76,7 @@ class Journal:
 
     def recall(self, rows: StoredRows) -> None:
         """Add the rows of an earlier attempt at this same sweep."""
-        with self._writable():
+        with writing(self._output):
             self._path.parent.mkdir(parents=True, exist_ok=True)
             with self._path.open("a+b") as file:
                 file.seek(0)
@@ -87,7 +87,7 @@ class Journal:
 
     def note(self, finished: Finished) -> None:
         """Failed rows are left out, so that they are tried again: their cause may have passed."""
-        with self._writable(), self._path.open("ab") as file:
+        with writing(self._output), self._path.open("ab") as file:
             file.writelines(encode(index, row) for index, row in finished if row.result)
 
     def discard(self) -> None:
@@ -95,14 +95,6 @@ class Journal:
         pattern = f"{glob.escape(self._output.name)}.{'[0-9a-f]' * _FINGERPRINT_DIGITS}.partial"
         for path in self._output.parent.glob(pattern):
             path.unlink(missing_ok=True)
-
-    @contextmanager
-    def _writable(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            message = f"cannot be written: {error.strerror}"
-            raise bad_input(message, "Check the path.", Location(self._output)) from None
 
 
 def _fingerprint(study: Study, grid: Grid) -> str:

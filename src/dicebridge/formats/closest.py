@@ -7,7 +7,6 @@ from math import ceil, floor, sqrt
 from pathlib import Path
 
 from dicebridge.errors import Location, Problem
-from dicebridge.formats.names import listed
 from dicebridge.net import (
     Deterministic,
     Distribution,
@@ -21,6 +20,7 @@ from dicebridge.net import (
     Timed,
     Transition,
     Uniform,
+    listed,
 )
 
 PRIORITY_LEVELS = 126  # In a .net file, 127 means a deterministic transition.

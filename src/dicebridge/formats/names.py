@@ -1,14 +1,11 @@
 """Identifiers that a format accepts, and users' text made safe for it."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 
 from markupsafe import Markup, escape
 
-from dicebridge.net import Node
-
 _LONGEST_IDENTIFIER = 200  # GreatSPN reads lines of at most 1,022 bytes.
-_NAMES_LISTED = 3
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _XML_WHITESPACE = re.compile("[\t\n\r]")
 _NOT_IN_XML_NAME = re.compile(r"[^A-Za-z0-9_.\-À-ÖØ-öø-˿Ͱ-ͽͿ-῿、-퟿]")
@@ -48,10 +45,3 @@ def xml_text(text: str) -> Markup:
     """Text that an XML parser gives back unchanged, but for the control characters that XML forbids."""
     escaped = str(escape(_NOT_XML.sub("\N{REPLACEMENT CHARACTER}", text)))
     return Markup(_XML_WHITESPACE.sub(lambda match: f"&#{ord(match[0])};", escaped))
-
-
-def listed(nodes: Iterable[Node]) -> str:
-    """The first few nodes by name, for a message."""
-    names = [f"'{node.name.strip() or node.id}'" for node in nodes]
-    more = len(names) - _NAMES_LISTED
-    return ", ".join(names[:_NAMES_LISTED]) + (f" and {more:,} more" if more > 0 else "")

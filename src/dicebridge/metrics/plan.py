@@ -125,7 +125,7 @@ class Plan:
                 applied for applied in resource.stereotypes if "utilization" in applied.metaclass.features
             )
             yield Request.implied(next(holders), "utilization")
-        if not self._gauges.resources:
+        if not self._gauges.resources and self._gauges.ratio(self._scenario.activity, "utilization"):
             yield Request.implied(application, "utilization")
 
     def _query(self) -> Query:

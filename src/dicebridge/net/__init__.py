@@ -12,7 +12,7 @@ from dicebridge.net.distributions import (
     fit_moments,
 )
 from dicebridge.net.measures import TIME, Ratio, Reward, firings, token_time
-from dicebridge.net.structure import Immediate, Net, Node, Place, Timed, Transition
+from dicebridge.net.structure import Immediate, Net, Node, Place, Timed, Transition, listed
 
 __all__ = [
     "TIME",
@@ -34,5 +34,6 @@ __all__ = [
     "Uniform",
     "firings",
     "fit_moments",
+    "listed",
     "token_time",
 ]

@@ -1,8 +1,12 @@
 """Places, transitions and arcs. Nodes compare by identity, so they serve as dictionary keys."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from dicebridge.net.distributions import Distribution
+from dicebridge.readable import listing
+
+_NODES_LISTED = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,3 +79,8 @@ class Net:
 
     def nodes(self) -> list[Node]:
         return [*self.places, *self.transitions]
+
+
+def listed(nodes: Iterable[Node]) -> str:
+    """The first few by name, for a message."""
+    return listing([f"'{node.name.strip() or node.id}'" for node in nodes], _NODES_LISTED)

@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 
 from dicebridge.errors import Problem
-from dicebridge.net import Net, Node, Place, Transition
+from dicebridge.net import Net, Node, Place, Transition, listed
 from dicebridge.solvers.interface import NetError
-
-_NAMES_SHOWN = 4
 
 
 class BeyondExact(NetError):
@@ -23,11 +21,11 @@ def deadlock(net: Net, tokens: Sequence[int]) -> NetError:
         place for transition in blocked for place, need in transition.inputs.items() if marking[place] < need
     ]
     message = "the net deadlocks"
-    message += f" with tokens left in {listed(list(stuck))}" if stuck else " with no token left"
+    message += f" with tokens left in {listed(stuck)}" if stuck else " with no token left"
     if blocked:
         message += f": {listed(blocked)} cannot fire"
     if lacking:
-        message += f" for lack of tokens in {listed(list(dict.fromkeys(lacking)))}"
+        message += f" for lack of tokens in {listed(dict.fromkeys(lacking))}"
     remedy = (
         "Check that every join gets all its inputs, every resource is given back, and the net starts over."
     )
@@ -63,9 +61,3 @@ def out_of_time(seconds: float, state: str, nodes: Sequence[Node] = ()) -> NetEr
     if nodes:
         message += f" ({listed(nodes)})"
     return NetError(Problem(message, "Raise --timeout, or ask for less with a larger --accuracy."), nodes)
-
-
-def listed(nodes: Sequence[Node]) -> str:
-    """The first few nodes by name, for a message."""
-    shown = ", ".join(f"'{node.name.strip() or node.id}'" for node in nodes[:_NAMES_SHOWN])
-    return f"{shown} and {len(nodes) - _NAMES_SHOWN:,} more" if len(nodes) > _NAMES_SHOWN else shown

@@ -7,6 +7,7 @@ from xml.sax.saxutils import quoteattr
 from dicebridge import files
 from dicebridge.errors import Location, bad_input
 from dicebridge.metrics import Metric, Request, Result
+from dicebridge.readable import assignments
 from dicebridge.uml import Document, Element, Model, Scenario
 from dicebridge.writeback.relocation import copy_diagrams, relink
 from dicebridge.writeback.tuples import new_tuple, with_result
@@ -94,12 +95,11 @@ def _comment(result: Result, elsewhere: list[Metric]) -> str:
         if solver.confidence
         else solver.name
     )
-    inputs = ", ".join(f"{name}={value:.12g}" for name, value in result.inputs.items())
     return "\n".join(
         [
             "Results by dicebridge",
             f"Solver: {method}",
-            *[f"Inputs: {inputs}"] * bool(inputs),
+            *[f"Inputs: {assignments(result.inputs)}"] * bool(result.inputs),
             *result.assumptions,
             *(f"{metric.label} of {metric.name}: {metric.value:.6g} {metric.unit}" for metric in elsewhere),
         ]

@@ -21,11 +21,10 @@ class ActivityGauges:
     def ratio(self, element: Element, measure: str) -> Ratio | None:
         if element is not self._activity:
             return self._nodes.ratio(element, measure) or self._resources.ratio(element, measure)
-        return {
-            "respT": token_time(*self._jobs) / self._ends,
-            "throughput": self._ends / TIME,
-            "utilization": utilization(self._resources.cores or self._resources.pools),
-        }.get(measure)
+        if measure == "utilization":
+            pools = self._resources.cores or self._resources.pools
+            return utilization(pools) if pools else None
+        return {"respT": token_time(*self._jobs) / self._ends, "throughput": self._ends / TIME}.get(measure)
 
     def steps(self) -> list[StepGauges]:
         return self._nodes.steps()

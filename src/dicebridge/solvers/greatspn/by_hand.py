@@ -8,9 +8,8 @@ from pathlib import Path
 from dicebridge import files
 from dicebridge.errors import InputError, Location, bad_input
 from dicebridge.formats.closest import fit_to_simulator
-from dicebridge.formats.names import listed
 from dicebridge.formats.netdef_writer import identifiers
-from dicebridge.net import Net, Node, Ratio, Reward
+from dicebridge.net import Net, Node, Ratio, Reward, listed
 from dicebridge.solvers.greatspn import capacity, output
 from dicebridge.solvers.greatspn.batches import nodes_of, student_quantile
 from dicebridge.solvers.greatspn.job_size import job_size

@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 from math import ceil
 
 from dicebridge.errors import Problem, SolverError
-from dicebridge.formats.names import listed
-from dicebridge.net import Immediate, Net, Node, Ratio
+from dicebridge.net import Immediate, Net, Node, Ratio, listed
 from dicebridge.solvers import faults
 from dicebridge.solvers.greatspn import capacity, local
 from dicebridge.solvers.greatspn.batches import Batch, correlation, estimate, means, nodes_of

@@ -4,7 +4,7 @@ from math import log
 
 import numpy as np
 
-from dicebridge.net import Timed, Transition
+from dicebridge.net import Timed, Transition, listed
 from dicebridge.solvers import faults, ratios
 from dicebridge.solvers.engine.flatten import FlatNet
 from dicebridge.solvers.interface import Estimate, Query, Solution, SolverName, SolverSettings
@@ -112,7 +112,7 @@ class MeanEstimation:
             ratios.evaluate(self._query.details, self._means),
             confidence=self._settings.confidence,
             effort=self._sampling.effort,
-            notes=[f"The result leaves out {faults.listed(unfired)}, which never fired."] if unfired else [],
+            notes=[f"The result leaves out {listed(unfired)}, which never fired."] if unfired else [],
         )
 
 
