@@ -49,22 +49,36 @@ print({"numba.np.linalg", "scipy.linalg", "scipy.sparse"} & set(sys.modules))
     assert python(code) == ["set()"]
 
 
-def test_a_change_in_any_file_of_the_engine_is_compiled_and_announced_once(tmp_path):
+@pytest.fixture
+def ask(tmp_path):
+    """Runs a small engine that gives `answer`, and returns the first word of each line that it prints."""
     package = tmp_path / "engine"
     package.mkdir()
     shutil.copy(Path(engine.__file__).with_name("jit.py"), package)
     (package / "caller.py").write_text(ONE_KERNEL)
 
-    def run(answer):
+    def run(answer, home=tmp_path / "home"):
         (package / "callee.py").write_text(
             f"from engine.jit import inlined\nanswer = inlined(lambda: {answer})"
         )
-        lines = python(
-            "from engine.caller import ask; print(ask(print))", tmp_path, NUMBA_CACHE_DIR=str(tmp_path)
-        )
+        environment = {"HOME": str(home), "XDG_CACHE_HOME": str(home), "NUMBA_CACHE_DIR": ""}
+        lines = python("from engine.caller import ask; print(ask(print))", tmp_path, **environment)
         return [line.split()[0] for line in lines]
 
-    assert [run(1), run(1), run(2)] == [["Compiling", "1"], ["1"], ["Compiling", "2"]]
+    return run
+
+
+def test_a_change_in_any_file_of_the_engine_is_compiled_and_announced_once(ask):
+    assert [ask(1), ask(1), ask(2)] == [["Compiling", "1"], ["1"], ["Compiling", "2"]]
+
+
+def test_compiling_leaves_nothing_in_the_install(ask, tmp_path):
+    ask(1)
+    assert {path.suffix for path in (tmp_path / "engine").iterdir()} == {".py"}
+
+
+def test_compiled_code_is_kept_for_a_user_with_no_cache_folder(ask):
+    assert [ask(1, home=os.devnull), ask(1, home=os.devnull)] == [["Compiling", "1"], ["1"]]
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends SIGINT")

@@ -1,5 +1,7 @@
 """The command line: a thin layer over the public API."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Callable, Mapping
 from importlib.metadata import version
@@ -53,4 +55,6 @@ def _root(
 def main() -> None:
     # A name that the terminal's encoding lacks must not lose the result.
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    # Collecting Numba's objects on the way out would take a tenth of a whole run.
+    atexit.register(gc.freeze)
     app(prog_name="dicebridge")

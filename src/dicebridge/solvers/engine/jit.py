@@ -16,7 +16,7 @@ from typing import Any, Generic, ParamSpec, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event
-from numba.core.caching import FunctionCache
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numpy.typing import NDArray
 
 Table = Any  # A NumPy array, mostly of records. Compiled code reads `table[row].field`.
@@ -74,8 +74,18 @@ class Kernel(Generic[_Arguments, _Result]):
             return cast(_Result, self._compiled(*arguments, **named))
 
 
+class _UserCacheFirst(CompileResultCacheImpl):
+    """Files beside the package would outlive `pip uninstall`, and their folder hides an editable install."""
+
+    _locator_classes = sorted(
+        CompileResultCacheImpl._locator_classes, key=lambda locator: "InTree" in locator.__name__
+    )
+
+
 class _QuickCache(FunctionCache):
     """Loads a kernel without first setting up the compiler, which takes as long as importing Numba does."""
+
+    _impl_class = _UserCacheFirst
 
     def load_overload(self, signature: Any, target_context: Any) -> Any:
         with suppress(OSError, EOFError, UnpicklingError):  # An unreadable entry is compiled again.
