@@ -1,7 +1,6 @@
 """One configuration of a scenario, from its net to its result."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
 from math import inf
 
@@ -61,10 +60,14 @@ class Analysis:
         return cls(scenario, translation, settings, with_steps, variables, requirements)
 
     def solve(self) -> Result:
+        try:
+            require_capacity(self.translation, self.settings.solver)
+            return self._solve_until_decided(self.settings.solver)
+        except NetError as error:
+            raise SolverError(*(self._located(problem, error) for problem in error.problems)) from None
+
+    def _solve_until_decided(self, asked: SolverSettings) -> Result:
         """While an interval straddles the limit of a requirement, solve again more accurately."""
-        asked = self.settings.solver
-        with self._faults_located():
-            require_capacity(self.translation, asked)
         result = self._solve(asked)
         reached = min(asked.accuracy, _accuracy_of(result))  # A short job overshoots what was asked.
         for factor in _REFINEMENTS:
@@ -99,15 +102,7 @@ class Analysis:
         )
 
     def _solve(self, settings: SolverSettings) -> Result:
-        with self._faults_located():
-            return self.result(solvers.solve(self.translation.net, self.plan.query, settings))
-
-    @contextmanager
-    def _faults_located(self) -> Iterator[None]:
-        try:
-            yield
-        except NetError as error:
-            raise SolverError(*(self._located(problem, error) for problem in error.problems)) from None
+        return self.result(solvers.solve(self.translation.net, self.plan.query, settings))
 
     def _located(self, problem: Problem, error: NetError) -> Problem:
         first, *others = self.translation.trace.origins(error.nodes) or [self.scenario.activity]
