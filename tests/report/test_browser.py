@@ -26,7 +26,7 @@ const texts = all("svg text").filter(text => box(text).width);
 document.body.dataset.measured = JSON.stringify({
   height: document.documentElement.scrollHeight,
   overflow: document.documentElement.scrollWidth - innerWidth,
-  smallestText: Math.min(...texts.map(text => Math.round(box(text).height))),
+  smallestText: +Math.min(...texts.map(text => box(text).height)).toFixed(3),  // Scaling gives 9.9998 for 10.
   collisions: texts.flatMap((a, index) => texts.slice(0, index)
     .filter(b => a.ownerSVGElement == b.ownerSVGElement && meet(box(a), box(b)))
     .map(b => [a.textContent, b.textContent])),
